@@ -1,0 +1,1 @@
+"""The bundles that ship with vtbundle. Each folder is one MONAI bundle."""

@@ -1,0 +1,74 @@
+# python -m monai.bundle run inference --config_file bundles/vocal_tract/configs/inference.yaml \
+#     --dataset_dir INPUTS --output_dir OUT
+bundle_root: bundles/vocal_tract
+dataset_dir: null    # a scan, a folder of scans, or a list of them
+output_dir: out
+spacing_mm: null     # a number or [x, y], in place of the file's own
+fps: null            # in place of the file's own times
+sequence: false      # take a folder's images as the frames of one clip
+batch_size: 32
+device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
+
+# The model, as in train.yaml.
+view_size: 96
+heatmap_sigma: 0.7
+network_def:
+  _target_: vtbundle.networks.PointNet
+  out_channels: 192
+  channels: [16, 32, 64, 96, 96]
+  head_channels: 64
+decoding:
+  _target_: vtbundle.transforms.HeatmapArgmaxd
+  sigma: "@heatmap_sigma"
+
+imports:
+  - $import torch
+  - $import vtbundle.cli.monai_bundle as monai_bundle
+
+preprocessing:
+  _target_: Compose
+  transforms:
+    - _target_: vtbundle.transforms.LoadSeriesd
+    - _target_: vtbundle.transforms.MarkBlankFramesd
+inferer:
+  _target_: vtbundle.inferers.LocatingInferer
+  view_size: "@view_size"
+  decoding: "@decoding"
+  device: "@device"
+  batch_size: "@batch_size"
+  min_confidence: 0.45
+  sure_confidence: 0.7
+  max_drift_mm: 7
+postprocessing:
+  _target_: Compose
+  transforms:
+    - _target_: vtbundle.transforms.DropOutsided
+    - _target_: vtbundle.transforms.PointsToTracingd
+    - _target_: vtbundle.transforms.UntangleContoursd
+
+pipeline:
+  _target_: vtbundle.pipeline.Pipeline
+  preprocessing: "@preprocessing"
+  network: "@network_def"
+  inferer: "@inferer"
+  postprocessing: "@postprocessing"
+  weights: $str(@bundle_root) + '/models/model.pt'
+  device: "@device"
+  bundle: $@_meta_::name + ' ' + @_meta_::version
+dataset:
+  _target_: vtbundle.datasets.ScanDataset
+  inputs: "@dataset_dir"
+  spacing_mm: "@spacing_mm"
+  fps: "@fps"
+  sequence: "@sequence"
+handlers: []
+evaluator:
+  _target_: vtbundle.engines.TracingEvaluator
+  pipeline: "@pipeline"
+  dataset: "@dataset"
+  output_dir: "@output_dir"
+  val_handlers: "@handlers"
+
+run:
+  - $monai_bundle.infer()
+inference: "@run"

@@ -1,0 +1,140 @@
+"""Turn the public USC-TIMIT outlines into a training folder.
+
+OUTLINES holds pairs such as F1_001.avi and F1_001.mat, from the dataset folder of
+github.com/Tanmayshukla20/IISc-rtMRI-Project. People drew three outlines and the velum tip on each
+frame. A bundle's points are slid onto those outlines, which splits them into articulators: the
+split, and every landmark but VT, is model-labelled. To keep speakers fit for scoring, label with a
+bundle that was trained on simulated scans alone.
+"""
+
+import argparse
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat
+
+import vtbundle
+from vtbundle.anatomy import ANCHORS, CHAINS, CONTOUR_INDEX, LANDMARK_INDEX
+from vtbundle.contours.conform import conform
+from vtbundle.contours.sliding import slide
+from vtbundle.geometry import along, project
+from vtbundle.io.atomic import atomic_file
+
+SPACING_MM, FPS = 200 / 68, 23.18
+MARKS = ("UL", "LL", "AVR", "VEL", "GLTB")
+STEP_PX = 0.4
+VT, TE, ET = (LANDMARK_INDEX[name] for name in ("VT", "TE", "ET"))
+
+# Here the outlines were copied from a template, or follow another convention than ours. A point
+# that would move further than this many pixels stays unlabelled.
+MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea": 3.0}
+
+
+def chain_index(chain: str) -> np.ndarray:
+    return np.unique(np.concatenate([CONTOUR_INDEX[name] for name in CHAINS[chain]]))
+
+
+def slid(
+    points: np.ndarray, index: np.ndarray, outline: np.ndarray, tip: np.ndarray | None = None
+) -> np.ndarray:
+    """Return all points, with those in `index` on the outline and the others NaN."""
+    index = index[np.isfinite(points[index]).all(1)]
+    pins = None if tip is None else {int(np.searchsorted(index, VT)): project(outline, tip)}
+    places = np.full(len(points), np.nan)
+    places[index] = slide(points[index], outline, STEP_PX, pins=pins)
+    # Between two landmarks, points are evenly spaced, as they are in the simulator.
+    for name, contour in CONTOUR_INDEX.items():
+        stops = sorted({0, *ANCHORS[name].values(), len(contour) - 1})
+        for first, last in zip(stops, stops[1:], strict=False):
+            section = contour[first : last + 1]
+            if name not in (*MAX_MOVE_PX, "pharynx") and np.isfinite(places[section]).all():
+                places[section] = np.linspace(*places[section[[0, -1]]], len(section))
+    return along(outline, places)
+
+
+def label_lower(points: np.ndarray, outline: np.ndarray, marks: dict[str, Any]) -> np.ndarray:
+    """Slide the lower chain, without the parts that this outline does not draw."""
+    incisor, tongue, epiglottis = (CONTOUR_INDEX[n] for n in ("incisor", "tongue", "epiglottis"))
+    below_the_u = incisor[1:-1][points[incisor[1:-1], 1] > marks["AVR"][1] + 1]
+    index = np.setdiff1d(chain_index("lower"), below_the_u)
+    result = slid(points, index, outline)
+    if result[TE, 1] - result[ET, 1] > 2:
+        return result
+    # The epiglottis is drawn as one with the tongue, so the cleft between them is not there.
+    root = tongue[-12:][points[tongue[-12:], 1] > points[ET, 1] - 0.5]
+    return slid(points, np.setdiff1d(index, [*root, *epiglottis[epiglottis < ET]]), outline)
+
+
+def label_frame(points: np.ndarray, marks: dict[str, Any]) -> np.ndarray:
+    upper, lower, back = (marks[f"contour{k}"] for k in "123")
+    if project(lower, marks["LL"]) > project(lower, marks["AVR"]):  # Some run the other way.
+        lower = lower[::-1]
+    labels = np.fmax.reduce(
+        [
+            slid(points, chain_index("upper"), upper, marks["VEL"]),
+            label_lower(points, lower, marks),
+            slid(points, chain_index("back"), back),
+        ]
+    )
+    moved = np.hypot(*(labels - points).T)
+    for name, limit in MAX_MOVE_PX.items():
+        index = CONTOUR_INDEX[name][1:-1]
+        labels[index[moved[index] > limit]] = np.nan
+    wall = CONTOUR_INDEX["pharynx"]
+    untraced = (points[wall, 1] < marks["VEL"][1] - 3) | (points[wall, 1] > marks["GLTB"][1])
+    labels[wall[untraced & (moved[wall] > 1.2)]] = np.nan
+    labels[VT] = marks["VEL"]
+    return labels if np.nanmedian(moved) < 2 else np.full_like(labels, np.nan)
+
+
+def sound_frames(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each frame's outlines and marks, 0-based, unless they are empty or misplaced."""
+    frames = loadmat(path, simplify_cells=True)["annotation"]
+    marks = np.array(
+        [[f[k] if np.size(f[k]) == 2 else (np.nan,) * 2 for k in MARKS] for f in frames]
+    )
+    in_place = (np.linalg.norm(marks - np.nanmedian(marks, 0), axis=2) <= 8).all(1)
+    for t in np.flatnonzero(in_place):
+        if all(np.size(frames[t][f"contour{k}"]) > 20 for k in "123"):
+            yield t, {k: frames[t][k] - 1.0 for k in (*MARKS, "contour1", "contour2", "contour3")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("outlines", metavar="OUTLINES", type=Path)
+    parser.add_argument("-o", "--output", metavar="DATA", type=Path, required=True)
+    parser.add_argument("--bundle", required=True, help="the bundle that splits the outlines")
+    args = parser.parse_args()
+    if not (files := sorted(args.outlines.glob("*.mat"))):
+        parser.error(f"{args.outlines} holds no .mat files")
+
+    tracer = vtbundle.Tracer(args.bundle)
+    for outlines in files:
+        video = outlines.with_suffix(".avi")
+        series = vtbundle.read_series(video, spacing_mm=SPACING_MM, fps=FPS)
+        predicted = tracer.trace(series)
+        points = conform(predicted)
+        labels = np.full_like(points, np.nan)
+        for t, marks in sound_frames(outlines):
+            if np.isfinite(points[t, VT]).all():
+                labels[t] = label_frame(points[t], marks)
+        provenance = {
+            "origin": "outlines and VT by people; articulators and other landmarks model-labelled",
+            "labelled_with": predicted.provenance,
+        }
+        tracing = vtbundle.Tracing.from_points(series, labels, provenance=provenance)
+        folder = args.output / video.stem.split("_")[0]
+        with atomic_file(folder / video.name) as copy:
+            shutil.copyfile(video, copy)
+        vtbundle.save_tracing(tracing, folder / f"{video.stem}.tracing.npz")
+        print(f"{video.stem}: {tracing.traced.sum()} of {len(series)} frames labelled")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except vtbundle.VtbundleError as error:
+        raise SystemExit(f"error: {error}") from None

@@ -1,0 +1,46 @@
+"""An installed copy traces without the checkout and without a network."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from support import ROOT, python, read_csv
+
+pytestmark = pytest.mark.external
+
+OFFLINE = """
+import os, runpy, sys
+sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(99))
+import vtbundle.tracer
+print(vtbundle.tracer.__file__, vtbundle.tracer.bundle_root())
+runpy.run_path("site/bin/vtbundle", run_name="__main__")
+"""
+
+
+def built_wheel(tmp_path):
+    litter = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=litter)
+    result = python("-m", "build", "--outdir", tmp_path, source)  # The wheel, by way of the sdist.
+    assert result.returncode == 0, result.stderr
+    return next(tmp_path.glob("*.whl"))
+
+
+@pytest.mark.parametrize(
+    "package", [built_wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"]
+)
+def test_an_installed_copy_traces_offline(tmp_path, clip, package):
+    site = tmp_path / "site"
+    result = python("-m", "pip", "install", "--no-deps", "--target", site, package(tmp_path))
+    assert result.returncode == 0, result.stderr
+    np.save(tmp_path / "scan.npy", clip[0].frames)
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    result = python("-c", OFFLINE, "trace", "scan.npy", "-o", "out", cwd=tmp_path, env=environment)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count(str(site)) == 2
+    tip = next(
+        row for row in read_csv(tmp_path / "out/scan/landmarks.csv") if row["landmark"] == "TT"
+    )
+    assert [float(tip["x_px"]), float(tip["y_px"])] == pytest.approx(
+        clip[1].landmarks["TT"][0], abs=2
+    )

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from support import write_video
+
+from vtbundle import VtbundleError, read_series
+
+
+def test_uneven_timestamps_neither_add_nor_drop_frames(tmp_path, frames):
+    series = read_series(write_video(tmp_path / "v.mkv", frames, [100, 140, 400, 440]))
+    assert np.array_equal(series.frames, frames)
+    assert series.time_s == pytest.approx([0, 0.04, 0.3, 0.34])
+    assert series.spacing_mm is None
+
+
+def test_sixteen_bits_are_kept(tmp_path, frames):
+    deep = frames * np.uint16(3)
+    assert np.array_equal(
+        read_series(write_video(tmp_path / "v.mkv", deep, pixels="gray16le")).frames, deep
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("v.avi", "mpeg4", {}),
+        ("v.avi", "libx264", {}),
+        ("v.mkv", "libx264", {}),
+        ("v.mp4", "libx264", {}),
+        ("v.mp4", "libx264", {"movflags": "faststart"}),
+        ("v.webm", "libvpx-vp9", {}),
+    ],
+)
+def test_a_whole_video_is_read_and_a_cut_one_refused(tmp_path, name, codec, options):
+    noise = np.random.default_rng(0).integers(0, 256, (40, 48, 64), dtype=np.uint8)
+    path = write_video(tmp_path / name, noise, codec=codec, pixels="yuv420p", options=options)
+    assert read_series(path).time_s == pytest.approx(np.arange(40) / 25)
+    content = path.read_bytes()
+    for share in (0.3, 0.6, 0.8):
+        path.write_bytes(content[: int(share * len(content))])
+        with pytest.raises(VtbundleError, match=f"{name} is cut off"):
+            read_series(path)
+
+
+def test_a_playlist_named_as_a_video_is_not_followed(tmp_path, frames):
+    write_video(tmp_path / "other.avi", frames)
+    (tmp_path / "v.mp4").write_text("ffconcat version 1.0\nfile other.avi\n")
+    with pytest.raises(VtbundleError, match="no video file"):
+        read_series(tmp_path / "v.mp4")

@@ -1,0 +1,1 @@
+"""Ways in from a command line."""

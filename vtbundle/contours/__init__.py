@@ -1,0 +1,1 @@
+"""Operations on contours: arrays in, arrays out."""

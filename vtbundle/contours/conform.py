@@ -1,0 +1,45 @@
+"""Bring any tracing onto the model's points, for training and scoring."""
+
+import numpy as np
+
+from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT
+from vtbundle.contours.pose import MEAN_SHAPE
+from vtbundle.geometry import arc_length, project, resample
+from vtbundle.tracing import Tracing
+
+
+def _resampled(name: str, line: np.ndarray, landmarks: dict[str, np.ndarray]) -> np.ndarray:
+    """Return our points on a whole contour, trimmed and spaced by the landmarks that are known."""
+    typical = arc_length(MEAN_SHAPE[CONTOUR_INDEX[name]])
+    last = len(typical) - 1
+    known = {at: project(line, landmarks[n]) for n, at in ANCHORS[name].items() if n in landmarks}
+    pins = dict(sorted(({0: 0.0, last: arc_length(line)[-1]} | known).items()))
+    # An unknown landmark takes the share of the length that it has in the mean shape.
+    distances = np.maximum.accumulate(list(pins.values()))
+    guessed = np.interp(typical, typical[list(pins)], distances)
+    return resample(line, last + 1, {at: guessed[at] for at in (*pins, *ANCHORS[name].values())})
+
+
+def conform(tracing: Tracing) -> np.ndarray:
+    """Return a tracing's labels as points (frames, POINT_COUNT, 2), NaN where it has none.
+
+    A contour with our number of points is taken point for point, gaps and all. Any other is taken
+    as a whole articulator, drawn in our direction, and resampled. A landmark overrides the contour
+    point that it stands for.
+    """
+    points = np.full((tracing.frame_count, POINT_COUNT, 2), np.nan, np.float32)
+    scale = np.array(tracing.spacing_mm or (1, 1))
+    for name, lines in tracing.contours.items():
+        index, present = CONTOUR_INDEX[name], np.isfinite(lines).all(2)
+        if lines.shape[1] == len(index):
+            points[:, index] = np.where(present[..., None], lines, points[:, index])
+            continue
+        for frame in np.flatnonzero(present.sum(1) > 1):
+            marks = {n: xy[frame] * scale for n, xy in tracing.landmarks.items()}
+            marks = {n: xy for n, xy in marks.items() if np.isfinite(xy).all()}
+            line = lines[frame, present[frame]] * scale
+            points[frame, index] = _resampled(name, line, marks) / scale
+    for name, xy in tracing.landmarks.items():
+        known = np.isfinite(xy).all(1)
+        points[known, LANDMARK_INDEX[name]] = xy[known]
+    return points

@@ -1,0 +1,58 @@
+"""Mix simulated and traced scans into training epochs and a validation set."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from monai.data import Dataset
+
+from vtbundle.datasets.simulated import SimulatedScans
+from vtbundle.datasets.traced import TracedScans
+from vtbundle.errors import InputError
+
+
+class TrainingSet(Dataset):
+    """An epoch of `length` items, each drawn afresh.
+
+    An item is a traced frame with chance `traced_share`, if there are any, and else simulated.
+    Every traced speaker is drawn equally often, however many frames they have.
+    """
+
+    def __init__(
+        self,
+        simulated: SimulatedScans,
+        traced: TracedScans,
+        traced_share: float,
+        length: int,
+        transform: Callable[..., Any],
+    ) -> None:
+        speakers = list(traced.training.values())
+        share = float(traced_share) if speakers else 0.0
+        self._pools = [simulated.items if share < 1 else [], *speakers]
+        self._chances = torch.tensor([1 - share] + [share / len(speakers) for _ in speakers])
+        if share < 1 and not simulated.count:
+            raise InputError("There is nothing to train on. Give --simulated_scans above 0.")
+        super().__init__(range(length), transform)
+
+    def _transform(self, index: int) -> Any:
+        pool = self._pools[int(torch.multinomial(self._chances, 1))]
+        return self.transform(pool[int(torch.randint(len(pool), ()))])
+
+
+class ValidationSet(Dataset):
+    """Up to `limit` frames of each held-back speaker or, without one, new simulated speakers."""
+
+    def __init__(
+        self,
+        simulated: SimulatedScans,
+        traced: TracedScans,
+        transform: Callable[..., Any],
+        limit: int = 200,
+    ) -> None:
+        items = [
+            frames[i]
+            for frames in traced.validation.values()
+            for i in np.linspace(0, len(frames) - 1, min(limit, len(frames))).astype(int)
+        ]
+        super().__init__(items or simulated.items, transform)

@@ -1,0 +1,54 @@
+"""The ignite engine that traces many scans into an output folder."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from monai.data import Dataset
+from monai.engines import Evaluator
+
+from vtbundle.errors import VtbundleError
+from vtbundle.pipeline import Pipeline
+from vtbundle.results import write_results
+
+_log = logging.getLogger(__name__)
+
+
+class TracingEvaluator(Evaluator):
+    """Trace each item of a `ScanDataset` and write its results. A bad scan stops no other.
+
+    Attributes:
+        failures: After a run, the message for each scan that has no results.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        dataset: Dataset,
+        output_dir: str | Path,
+        val_handlers: Sequence | None = None,
+    ) -> None:
+        items = [dataset[i] for i in range(len(dataset))]
+        super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
+        self.pipeline, self.output_dir = pipeline, Path(str(output_dir))
+        self.failures: list[str] = []
+
+    def _iteration(self, engine: Any, batchdata: Mapping[str, Any]) -> dict[str, Any]:
+        scan = batchdata["source"]
+        folder = self.output_dir / scan.output
+        try:
+            series, tracing = self.pipeline(batchdata, progress=True)
+            write_results(series, tracing, folder)
+        except VtbundleError as error:
+            return self._fail(str(error))
+        except MemoryError:
+            return self._fail(f"{scan.source} does not fit in memory. Split it into shorter clips.")
+        traced = tracing.traced.sum()
+        _log.info("%s: %d of %d frames traced -> %s", scan.source, traced, len(series), folder)
+        return {"tracing": tracing}
+
+    def _fail(self, message: str) -> dict[str, Any]:
+        self.failures.append(message)
+        _log.error("error: %s", message)
+        return {}

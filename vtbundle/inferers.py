@@ -1,0 +1,193 @@
+"""Locate the head, then trace each frame in the standard view."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from monai.inferers import Inferer
+
+from vtbundle.anatomy import POINT_COUNT
+from vtbundle.contours.pose import (
+    MEAN_SHAPE,
+    ORIENTATIONS,
+    VIEW_MM,
+    fit_pose,
+    frame_pose,
+    is_mirrored,
+)
+from vtbundle.errors import InputError
+from vtbundle.geometry import apply_affine, similarity
+from vtbundle.series import Series
+from vtbundle.transforms.view import sample_view
+
+Network = Callable[[torch.Tensor], torch.Tensor]
+
+_KEY_FRAMES = 9
+_SHIFTS = (-0.4, 0.0, 0.4)
+# Parts of the frame to search: all of it, and only if that fails, smaller and larger ones.
+_SEARCHES = (
+    [similarity()],
+    [similarity(1.4), *(similarity(0.6, 0, (x, y)) for x in _SHIFTS for y in _SHIFTS)],
+)
+
+
+class Found(NamedTuple):
+    """Points (N, POINT_COUNT, 2) in frame pixels, and their confidence (N, POINT_COUNT)."""
+
+    points: np.ndarray
+    confidence: np.ndarray
+
+    @property
+    def score(self) -> np.ndarray:
+        """Mean confidence of each frame."""
+        return self.confidence.mean(1)
+
+
+class LocatingInferer(Inferer):
+    """Trace a series batch by batch, decoding at once so that heat maps never pile up.
+
+    The head is searched for in every orientation, and the mean shape is fitted to the surest
+    answer. That pose serves the whole clip, except for frames in which the head has left it.
+
+    Args:
+        view_size: Pixels along a side of the network's input.
+        decoding: Turns a batch's `pred` into `points` and `confidence`.
+        device: Where the network is.
+        batch_size: Frames in a batch.
+        min_confidence: A frame with a lower mean confidence shows no vocal tract.
+        sure_confidence: A search that reaches this looks no further.
+        max_drift_mm: How far the head may move before it is located again.
+    """
+
+    def __init__(
+        self,
+        view_size: int,
+        decoding: Callable[[Mapping[str, Any]], Mapping[str, Any]],
+        device: torch.device | str = "cpu",
+        batch_size: int = 32,
+        min_confidence: float = 0.45,
+        sure_confidence: float = 0.7,
+        max_drift_mm: float = 7.0,
+    ) -> None:
+        self.view_size, self.decoding, self.device = view_size, decoding, torch.device(device)
+        self.batch_size, self.max_drift_mm = batch_size, max_drift_mm
+        self.min_confidence, self.sure_confidence = min_confidence, sure_confidence
+
+    @torch.inference_mode()
+    def __call__(  # type: ignore[override]
+        self,
+        inputs: Mapping[str, Any],
+        network: Network,
+        progress: Callable[[int], Any] = lambda frames: None,
+    ) -> dict[str, Any]:
+        """Add `points` and `confidence` to an item with a `series` and its `blank` frames."""
+        series, usable = inputs["series"], ~inputs["blank"]
+        follower = _Follower(self, network, series)
+        follower.start(np.flatnonzero(usable))
+        points = np.full((len(series), POINT_COUNT, 2), np.nan, np.float32)
+        confidence = np.full((len(series), POINT_COUNT), np.nan, np.float32)
+        for start in range(0, len(series), self.batch_size):
+            batch = usable[start : start + self.batch_size]
+            if len(frames := start + np.flatnonzero(batch)):
+                found = follower.follow(frames)
+                sure = found.score >= self.min_confidence
+                points[frames[sure]], confidence[frames[sure]] = (part[sure] for part in found)
+            progress(len(batch))
+        if np.isnan(confidence).all():
+            raise _no_vocal_tract(series)
+        return {**inputs, "points": points, "confidence": confidence}
+
+
+def _no_vocal_tract(series: Series) -> InputError:
+    return InputError(
+        f"{series.name} shows no vocal tract that the model can find. "
+        "Give reconstructed midsagittal MRI that reaches from the lips to the pharynx."
+    )
+
+
+class _Follower:
+    """Keeps the pose of the head through one series."""
+
+    def __init__(self, inferer: LocatingInferer, network: Network, series: Series) -> None:
+        self.settings, self.network, self.series = inferer, network, series
+        self.whole = self.pose = frame_pose(series.frame_shape, series.pixel_aspect)
+
+    def start(self, usable: np.ndarray) -> None:
+        """Find the pose that suits frames from all over the clip."""
+        evenly = np.linspace(0, len(self.series) - 1, _KEY_FRAMES).round()
+        keys = np.unique(usable[np.searchsorted(usable, evenly).clip(max=len(usable) - 1)])
+        for frame in np.roll(keys, len(keys) // 2):
+            if (pose := self._search(frame)) is not None:
+                found = self._predict(keys, [pose])
+                sure = found.points[
+                    found.score >= min(self.settings.min_confidence, found.score.max())
+                ]
+                self.pose = self._refit(np.median(sure, axis=0), pose)
+                return
+        raise _no_vocal_tract(self.series)
+
+    def follow(self, frames: np.ndarray) -> Found:
+        """Trace a batch, giving the frames that do not fit the current pose one of their own."""
+        found = self._predict(frames, [self.pose])
+        astray = np.flatnonzero(self._astray(found, self.pose))
+        failures = 0
+        while len(astray) and failures < 2:
+            first = astray[0]
+            pose, score = self._refine(frames[first], self._refit(found.points[first], self.pose))
+            if score < self.settings.sure_confidence:
+                searched = self._search(frames[first])
+                if searched is None and score < self.settings.min_confidence:
+                    astray, failures = astray[1:], failures + 1
+                    continue
+                pose = pose if searched is None else searched
+            again = self._predict(frames[astray], [pose])
+            settled = ~self._astray(again, pose)
+            settled[0] = True
+            better = again.score > found.score[astray]
+            found.points[astray[better]] = again.points[better]
+            found.confidence[astray[better]] = again.confidence[better]
+            if settled.sum() > len(frames) / 2:
+                self.pose = pose
+            astray = astray[~settled]
+        return found
+
+    def _predict(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
+        """Run the network on many frames in one pose, or on one frame in many."""
+        pixels, settings = self.series.frames[frames], self.settings
+        views = torch.cat([sample_view(pixels, pose, settings.view_size) for pose in poses])
+        decoded = settings.decoding({"pred": self.network(views.to(settings.device))})
+        points = apply_affine(np.array(poses), decoded["points"].cpu().numpy())
+        return Found(points, decoded["confidence"].nan_to_num().cpu().numpy())
+
+    def _refit(self, points: np.ndarray, pose: np.ndarray) -> np.ndarray:
+        """Return the pose that `points` imply, or `pose` if they are too scattered to imply one."""
+        fitted = fit_pose(points, self.series.pixel_aspect, is_mirrored(pose))
+        return fitted if np.linalg.det(fitted) / np.linalg.det(pose) > 0.1 else pose
+
+    def _astray(self, found: Found, pose: np.ndarray) -> np.ndarray:
+        fitted = fit_pose(found.points, self.series.pixel_aspect, is_mirrored(pose))
+        moved = apply_affine(np.linalg.inv(pose) @ fitted, MEAN_SHAPE) - MEAN_SHAPE
+        drift_mm = np.sqrt((moved**2).sum(2).mean(1)) * VIEW_MM / 2
+        return (drift_mm > self.settings.max_drift_mm) | (
+            found.score < self.settings.min_confidence
+        )
+
+    def _refine(self, frame: int, pose: np.ndarray) -> tuple[np.ndarray, float]:
+        for _ in range(2):
+            found = self._predict(np.array([frame]), [pose])
+            pose = self._refit(found.points[0], pose)
+        return pose, float(found.score[0])
+
+    def _search(self, frame: int) -> np.ndarray | None:
+        best, best_score = None, self.settings.min_confidence
+        for parts in _SEARCHES:
+            poses = [self.whole @ part @ turn for part in parts for turn in ORIENTATIONS]
+            found = self._predict(np.array([frame]), poses)
+            for i in np.argsort(-found.score)[: 2 + len(parts) // 3]:
+                pose, score = self._refine(frame, self._refit(found.points[i], poses[i]))
+                if score >= best_score:
+                    best, best_score = pose, score
+            if best_score >= self.settings.sure_confidence:
+                break
+        return best

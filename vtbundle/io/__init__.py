@@ -1,0 +1,1 @@
+"""Reading scans, and reading and writing tracings: one module for each format."""

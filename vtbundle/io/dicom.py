@@ -1,0 +1,124 @@
+"""Read a DICOM series: single-frame, multi-frame or enhanced files, compressed or not.
+
+No message quotes a header, and pydicom's warnings are silenced, since both can hold identifiers.
+"""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import Dataset
+
+from vtbundle.errors import InputError
+from vtbundle.io.dicom_times import FrameHeader, order_by_time
+from vtbundle.io.pixels import grey, inverted
+from vtbundle.series import Series, check_size
+
+SUFFIXES = (".dcm", ".dicom", ".ima")
+
+
+@contextmanager
+def _parsing(name: Path | str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except Exception:
+        raise InputError(
+            f"{name} is cut off, damaged or compressed in an unknown way. "
+            "Export the DICOM series again."
+        ) from None
+
+
+def is_dicom(path: Path) -> bool:
+    """Whether the file is named or marked as DICOM. Exports often have no extension."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+
+
+def _open(path: Path, pixels: bool) -> Dataset | None:
+    """Return an image's data set, or None for a sound object of another kind."""
+    dataset = pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
+    if "Rows" in dataset and "SpectroscopyData" not in dataset:
+        dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
+        return dataset
+    kind = dataset.get("SOPClassUID") or dataset.file_meta.MediaStorageSOPClassUID
+    if "Image Storage" in kind.name or not len(dataset):
+        raise EOFError
+    return None
+
+
+def series_uid(path: Path) -> str | None:
+    """Return the UID of the file's series, or None if the file is no image."""
+    with _parsing(path):
+        dataset = _open(path, pixels=False)
+        return None if dataset is None else str(dataset.get("SeriesInstanceUID", ""))
+
+
+def _frames(path: Path, before: int) -> Iterator[tuple[FrameHeader, np.ndarray]]:
+    dataset = _open(path, pixels=True)
+    if dataset is None:
+        raise InputError(f"{path} is DICOM but no image: a report or raw data. Give the images.")
+    count, rows, columns = int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns
+    check_size(str(path), before + count, rows, columns)
+    pixels = dataset.pixel_array.reshape(count, rows, columns, -1)
+    # pydicom 3 turns YBR into RGB, while pydicom 2 leaves the brightness in the first channel.
+    luma_first = "YBR_FULL" in dataset.PhotometricInterpretation and pydicom.__version__ < "3"
+    for index, image in enumerate(pixels[..., 0] if luma_first else grey(pixels)):
+        header = FrameHeader(dataset, index)
+        slope, intercept = (
+            header.get(keyword, "PixelValueTransformationSequence")
+            for keyword in ("RescaleSlope", "RescaleIntercept")
+        )
+        if slope not in (None, 0, 1) or intercept:
+            image = image * np.float32(slope or 1) + np.float32(intercept or 0)
+        yield (
+            header,
+            inverted(image) if dataset.PhotometricInterpretation == "MONOCHROME1" else image,
+        )
+
+
+def _is_magnitude(frame: FrameHeader) -> bool:
+    component = frame.get("ComplexImageComponent", "MRImageFrameTypeSequence")
+    kinds = {component, *list(frame.get("ImageType") or [])[2:]}
+    return not kinds & {"P", "PHASE", "R", "REAL", "I", "IMAGINARY"}
+
+
+def _check_one_slice(name: str, headers: Sequence[FrameHeader]) -> None:
+    for keyword, group, tolerance in (
+        ("ImagePositionPatient", "PlanePositionSequence", 0.5),
+        ("ImageOrientationPatient", "PlaneOrientationSequence", 0.02),
+    ):
+        values = [value for header in headers if (value := header.get(keyword, group))]
+        if values and np.ptp(np.array(values, float), axis=0).max() > tolerance:
+            raise InputError(f"{name} holds several slices. Export the midsagittal one alone.")
+
+
+def read_dicom(paths: Sequence[Path], name: str) -> Series:
+    """Return the magnitude frames of one series in order of time, each of them once."""
+    found: dict[tuple, tuple[FrameHeader, np.ndarray]] = {}
+    for path in paths:
+        with _parsing(path):
+            for header, image in _frames(path, len(found)):
+                identity = (header.get(k) for k in ("SOPInstanceUID", "InstanceNumber"))
+                found[(*identity, header.index, hash(image.tobytes()))] = header, image
+    with _parsing(name):
+        frames = [frame for frame in found.values() if _is_magnitude(frame[0])]
+        if not frames:
+            raise InputError(f"{name} holds phase images only. Give the magnitude series.")
+        headers, images = zip(*frames, strict=True)
+        if len({image.shape for image in images}) > 1:
+            raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
+        _check_one_slice(name, headers)
+        order, time_s = order_by_time(headers)
+        size = headers[0].get("PixelSpacing", "PixelMeasuresSequence")
+        spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None
+        height, width = headers[0].get("PixelAspectRatio") or (1, 1)
+        aspect = height / width if min(height, width) > 0 else 1.0
+        return Series(np.stack([images[i] for i in order]), spacing, time_s, name, aspect)

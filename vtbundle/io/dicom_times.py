@@ -1,0 +1,109 @@
+"""Put DICOM frames in order of time, from whichever tags the scanner filled in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.valuerep import DT
+
+_DAY = 86400.0
+
+
+@dataclass(frozen=True)
+class FrameHeader:
+    """The header of one frame: its file's tags, beneath those of its functional groups."""
+
+    dataset: Dataset
+    index: int
+
+    def get(self, keyword: str, group: str | None = None) -> Any:
+        """Return a tag's value for this frame, or None if it is absent or empty."""
+        own = self.dataset.get("PerFrameFunctionalGroupsSequence", [])[self.index : self.index + 1]
+        shared = self.dataset.get("SharedFunctionalGroupsSequence", [])
+        items = (
+            [item for groups in (*own, *shared) for item in groups.get(group, [])] if group else []
+        )
+        values = (item.get(keyword) for item in (*items, self.dataset))
+        return next((value for value in values if value not in (None, "")), None)
+
+
+def _seconds(date_time: Any) -> float | None:
+    if date_time is None:
+        return None
+    moment: datetime = DT(str(date_time)).replace(tzinfo=None)
+    return (moment - datetime(2000, 1, 1)).total_seconds()
+
+
+def _from_ms(value: Any) -> float | None:
+    return None if value is None else float(value) / 1000
+
+
+def _acquired(frame: FrameHeader) -> float | None:
+    if (time := frame.get("AcquisitionTime")) is None:
+        return _seconds(frame.get("AcquisitionDateTime"))
+    return _seconds(f"{frame.get('AcquisitionDate') or '20000101'}{str(time).replace(':', '')}")
+
+
+def _cine(frame: FrameHeader) -> float | None:
+    if (steps := frame.get("FrameTimeVector")) is not None:
+        return _from_ms(np.ravel(steps)[: frame.index + 1].astype(float).sum())
+    if (step := frame.get("FrameTime")) is not None:
+        return _from_ms(frame.index * step)
+    return frame.index / float(rate) if (rate := frame.get("CineRate")) else None
+
+
+def _position(frame: FrameHeader) -> float | None:
+    index = frame.get("TemporalPositionIndex", "FrameContentSequence")
+    return frame.get("TemporalPositionIdentifier") if index is None else index
+
+
+def _paced(frame: FrameHeader) -> float | None:
+    position, step = _position(frame), frame.get("TemporalResolution")
+    return _from_ms(position * step) if position is not None and step else None
+
+
+_Clock = Callable[[FrameHeader], float | None]
+
+# RepetitionTime is no frame period, and ContentTime is when a frame was reconstructed.
+_CLOCKS: tuple[_Clock, ...] = (
+    lambda frame: _seconds(frame.get("FrameAcquisitionDateTime", "FrameContentSequence")),
+    lambda frame: _seconds(frame.get("FrameReferenceDateTime", "FrameContentSequence")),
+    lambda frame: frame.get("TemporalPositionTimeOffset", "TemporalPositionSequence"),
+    _acquired,
+    lambda frame: _from_ms(frame.get("TriggerTime")),
+    lambda frame: _from_ms(
+        frame.get("NominalCardiacTriggerDelayTime", "CardiacSynchronizationSequence")
+    ),
+    _cine,
+    _paced,
+)
+_COUNTERS: tuple[_Clock, ...] = (_position, lambda f: f.get("InstanceNumber"), lambda f: f.index)
+
+
+def _read_clock(clock: _Clock, frames: Sequence[FrameHeader]) -> np.ndarray | None:
+    try:
+        values = np.array([clock(frame) for frame in frames], float)
+    except ValueError:  # Anonymisers leave malformed dates behind.
+        return None
+    if np.isnan(values).any():
+        return None
+    if (
+        clock is _acquired and _DAY / 2 < np.ptp(values) < _DAY
+    ):  # Midnight passed, but not the date.
+        values[values < values.max() - _DAY / 2] += _DAY
+    return values
+
+
+def order_by_time(frames: Sequence[FrameHeader]) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the frames' order, and their times in that order if a clock tells them all apart."""
+    keys = []
+    for clock in (*_CLOCKS, *_COUNTERS):
+        if (values := _read_clock(clock, frames)) is None:
+            continue
+        if clock in _CLOCKS and len(frames) > 1 and len(np.unique(values)) == len(frames):
+            return values.argsort(), (np.sort(values) - values.min()).round(6)
+        keys.append(values)
+    return np.lexsort(keys[::-1]), None

@@ -1,0 +1,59 @@
+"""The tracing file: a NumPy `.npz` archive of plain arrays and one JSON header."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from vtbundle.errors import InputError, first_line
+from vtbundle.io.atomic import atomic_file
+from vtbundle.tracing import Tracing
+
+FORMAT = "vtbundle.tracing"
+FORMAT_VERSION = 1
+MAX_BYTES = 2**32
+
+_GROUPS = ("contours", "landmarks", "confidence")
+_FIELDS = ("frame_count", "frame_shape", "spacing_mm", "provenance")
+
+
+def save_tracing(tracing: Tracing, path: str | Path) -> None:
+    """Write the whole tracing to one file, atomically."""
+    header = {"format": FORMAT, "version": FORMAT_VERSION}
+    header |= {name: getattr(tracing, name) for name in _FIELDS}
+    arrays = {f"{g}/{name}": array for g in _GROUPS for name, array in getattr(tracing, g).items()}
+    if tracing.time_s is not None:
+        arrays["time_s"] = tracing.time_s
+    with atomic_file(Path(path)) as scratch, scratch.open("wb") as file:
+        np.savez(file, header=json.dumps(header), **arrays)
+
+
+def _read(path: str | Path) -> Tracing:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError("It unpacks to over 4 GiB. Split the scan and its tracing.")
+    with np.load(path, allow_pickle=False) as stored:
+        header = json.loads(str(stored["header"]))
+        if header["format"] != FORMAT:
+            raise ValueError("another format")
+        if header["version"] > FORMAT_VERSION:
+            raise InputError(f"It has format version {header['version']}. Upgrade vtbundle.")
+        fields = {name: header[name] for name in _FIELDS}
+        for group in _GROUPS:
+            keys = [key for key in stored if key.startswith(f"{group}/")]
+            fields[group] = {key.removeprefix(f"{group}/"): stored[key] for key in keys}
+        return Tracing(time_s=stored.get("time_s"), **fields)
+
+
+def load_tracing(path: str | Path) -> Tracing:
+    """Return the tracing in a file that `save_tracing` or `vtbundle trace` wrote."""
+    try:
+        return _read(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except Exception as error:  # zipfile, zlib, json and numpy each have their own.
+        raise InputError(
+            f"{path} is no readable tracing file ({first_line(error)}). "
+            "Give a tracing.npz that vtbundle wrote."
+        ) from error

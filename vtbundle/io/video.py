@@ -1,0 +1,66 @@
+"""Read videos: one frame for each decoded frame, with its own timestamp."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from vtbundle.errors import InputError
+from vtbundle.series import Series, check_size
+
+# FFmpeg goes by content, and would follow a playlist in a file named .mp4 to other files or hosts.
+_CONTAINERS = {"format_whitelist": "mov,avi,matroska,mpeg,mpegts,asf,ogg"}
+
+
+def _declared_end(container: InputContainer) -> float:
+    """Return the time, in seconds, up to which the header promises content."""
+    stream = container.streams.video[0]
+    if container.format.name == "avi" and stream.time_base:
+        return float(stream.frames * stream.time_base)  # FFmpeg shrinks a cut AVI's duration.
+    if stream.frames and stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    return (container.duration or 0) / av.time_base
+
+
+def read_video(path: Path) -> Series:
+    """Return the first video stream in grey."""
+    with av.open(str(path.absolute()), options=_CONTAINERS) as container:
+        if not container.streams.video:
+            raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
+        stream, converter = container.streams.video[0], VideoReformatter()
+        period = 1 / float(stream.average_rate or stream.guessed_rate or 1)
+        frames: list[np.ndarray] = []
+        stamps, reached, damaged = [], 0.0, False
+        for packet in container.demux():
+            is_video = packet.stream is stream
+            start = packet.dts if packet.pts is None else packet.pts
+            if start is not None and packet.time_base and (is_video or not stream.frames):
+                length = float((packet.duration or 0) * packet.time_base) or period
+                reached = max(reached, float(start * packet.time_base) + length)
+            if not is_video:
+                continue
+            damaged |= packet.is_corrupt
+            for frame in stream.decode(packet):
+                check_size(str(path), len(frames) + 1, frame.height, frame.width)
+                if frames and frames[0].shape != (frame.height, frame.width):
+                    raise InputError(f"{path} changes its frame size. Split it where it does.")
+                deep = frame.format.components[0].bits > 8
+                image = converter.reformat(frame, format="gray16le" if deep else "gray")
+                frames.append(image.to_ndarray().copy())
+                stamps.append(frame.time)
+                damaged |= frame.is_corrupt
+        if damaged or not frames or reached < _declared_end(container) - 2.5 * period:
+            raise InputError(
+                f"{path} is cut off or damaged: {len(frames)} frames could be read. "
+                "Copy or export it again."
+            )
+        aspect = 1 / float(stream.sample_aspect_ratio or 1)
+        time_s: np.ndarray | None
+        if None not in stamps:
+            time_s = np.sort(np.array(stamps))  # AVI stamps frames in the order of decoding.
+        else:
+            time_s = np.arange(len(frames)) * period if stream.average_rate else None
+    time_s = None if time_s is None else time_s - time_s[0]
+    return Series(np.stack(frames), None, time_s, str(path), aspect)

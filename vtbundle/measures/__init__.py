@@ -1,0 +1,1 @@
+"""Measures of a tracing: arrays in, arrays out."""

@@ -1,0 +1,62 @@
+"""Pack a series' frames into a few JPEG contact sheets, small enough to embed in a page."""
+
+import base64
+import io
+import math
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from vtbundle.series import Series
+
+_PIXEL_BUDGET = 30_000_000
+_SHEET_SIDE = 2048
+_MIN_TILE, _MAX_TILE = 84, 768
+
+
+def _window(frames: np.ndarray) -> tuple[float, float]:
+    """Return the brightnesses to show as black and white, the same for the whole clip."""
+    sample = frames[:: max(1, len(frames) // 16)].astype(np.float32)
+    sample = sample[np.isfinite(sample)]
+    low, high = np.percentile(sample, (0.5, 99.7)) if sample.size else (0, 1)
+    return float(low), float(high if high > low else low + 1)
+
+
+def contact_sheets(series: Series) -> dict[str, Any]:
+    """Return the sheets as data URLs, with their layout.
+
+    A long clip is shown smaller, and a very long one only in every `stride`th frame.
+    """
+    rows, columns = series.frame_shape
+    side = max(rows, columns)
+    scale = min(1, _MAX_TILE / side, math.sqrt(_PIXEL_BUDGET / series.frames.size))
+    scale = max(scale, min(1, _MIN_TILE / side))
+    width, height = max(1, round(columns * scale)), max(1, round(rows * scale))
+    stride = math.ceil(len(series) * width * height / (1.05 * _PIXEL_BUDGET))
+    frames = series.frames[::stride]
+    across = min(_SHEET_SIDE // width, len(frames))
+    per_sheet = across * (_SHEET_SIDE // height)
+    low, high = _window(frames)
+    sheets = []
+    for start in range(0, len(frames), per_sheet):
+        part = frames[start : start + per_sheet]
+        sheet = np.zeros((height * math.ceil(len(part) / across), width * across), np.float32)
+        for i, frame in enumerate(part):
+            if scale < 1:
+                image = Image.fromarray(frame.astype(np.float32))
+                frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
+            top, left = height * (i // across), width * (i % across)
+            sheet[top : top + height, left : left + width] = frame
+        # A little gamma brings out the pharynx, which speech coils leave dark.
+        shown = 255 * np.nan_to_num((sheet - low) / (high - low)).clip(0, 1) ** np.float32(0.75)
+        file = io.BytesIO()
+        Image.fromarray(shown.astype(np.uint8)).save(file, "JPEG", quality=85)
+        sheets.append("data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode())
+    return {
+        "sheets": sheets,
+        "tile": (width, height),
+        "across": across,
+        "perSheet": per_sheet,
+        "stride": stride,
+    }

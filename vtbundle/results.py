@@ -1,0 +1,21 @@
+"""Write one scan's results folder."""
+
+from pathlib import Path
+
+from vtbundle.io.atomic import atomic_folder
+from vtbundle.io.tables import write_contours, write_landmarks, write_measures
+from vtbundle.io.tracing_file import save_tracing
+from vtbundle.measures.gaps import gap_measures
+from vtbundle.report.page import write_report
+from vtbundle.series import Series
+from vtbundle.tracing import Tracing
+
+
+def write_results(series: Series, tracing: Tracing, folder: str | Path) -> None:
+    """Write the CSV files, the report and the tracing file. None appears before all are whole."""
+    with atomic_folder(Path(folder)) as scratch:
+        write_contours(tracing, scratch / "contours.csv")
+        write_landmarks(tracing, scratch / "landmarks.csv")
+        write_measures(tracing, gap_measures(tracing), scratch / "measures.csv")
+        write_report(series, tracing, scratch / "report.html")
+        save_tracing(tracing, scratch / "tracing.npz")

@@ -1,0 +1,101 @@
+"""`Tracing`: contours and landmarks over the frames of one scan, as a result or as a label."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from vtbundle.anatomy import ARTICULATORS, CONTOUR_INDEX, LANDMARK_INDEX, LANDMARKS
+from vtbundle.errors import InputError
+from vtbundle.series import Series, as_spacing, as_times
+
+
+def _checked(
+    kind: str, arrays: Mapping[str, np.ndarray], names: tuple[str, ...], shape: tuple[int, ...]
+) -> dict[str, np.ndarray]:
+    """Return the arrays in anatomical order as float32. In `shape`, -1 stands for any size."""
+    if unknown := sorted(set(arrays) - set(names)):
+        raise InputError(f"Unknown {kind} {unknown[0]!r}. Use one of {', '.join(names)}.")
+    result = {name: np.asarray(arrays[name], np.float32) for name in names if name in arrays}
+    for name, array in result.items():
+        sizes = zip(shape, array.shape, strict=False)
+        if array.ndim != len(shape) or any(want not in (-1, size) for want, size in sizes):
+            wanted = str(shape).replace("-1", "points")
+            raise InputError(f"The {kind} {name} has shape {array.shape}. It must be {wanted}.")
+        if np.isinf(array).any():
+            raise InputError(f"The {kind} {name} holds infinity. Mark what is missing with NaN.")
+    return result
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tracing:
+    """Points on one scan, valid once built. Any articulator, landmark or frame may be missing.
+
+    A point is (x, y) = (column, row) in pixels of the frame as stored, and (0, 0) is the centre of
+    the top-left pixel. What is missing is NaN.
+
+    Attributes:
+        frame_count: Number of frames in the scan.
+        frame_shape: (rows, columns) of a frame.
+        contours: For each articulator, (frames, points, 2).
+        landmarks: For each landmark, (frames, 2).
+        confidence: For each landmark that a model placed, (frames,) from 0 to 1.
+        spacing_mm: Pixel size along (x, y), or None if unknown.
+        time_s: Seconds from the first frame to each frame, or None if unknown.
+        provenance: Who or what made it, as plain JSON values.
+    """
+
+    frame_count: int
+    frame_shape: tuple[int, int]
+    contours: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    landmarks: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    spacing_mm: tuple[float, float] | None = None
+    time_s: np.ndarray | None = field(default=None, repr=False)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        frames, (rows, columns) = int(self.frame_count), self.frame_shape
+        checked = {
+            "frame_count": frames,
+            "frame_shape": (int(rows), int(columns)),
+            "contours": _checked("articulator", self.contours, ARTICULATORS, (frames, -1, 2)),
+            "landmarks": _checked("landmark", self.landmarks, LANDMARKS, (frames, 2)),
+            "confidence": _checked("confidence of", self.confidence, LANDMARKS, (frames,)),
+            "spacing_mm": as_spacing("tracing", self.spacing_mm),
+            "time_s": as_times("tracing", self.time_s, frames),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_points(
+        cls,
+        series: Series,
+        points: np.ndarray,
+        *,
+        confidence: np.ndarray | None = None,
+        provenance: dict[str, Any] | None = None,
+    ) -> "Tracing":
+        """Name the model's points (frames, POINT_COUNT, 2) on `series`."""
+        return cls(
+            frame_count=len(series),
+            frame_shape=series.frame_shape,
+            contours={name: points[:, index] for name, index in CONTOUR_INDEX.items()},
+            landmarks={name: points[:, index].copy() for name, index in LANDMARK_INDEX.items()},
+            confidence={}
+            if confidence is None
+            else {name: confidence[:, index].copy() for name, index in LANDMARK_INDEX.items()},
+            spacing_mm=series.spacing_mm,
+            time_s=series.time_s,
+            provenance=provenance or {},
+        )
+
+    @property
+    def traced(self) -> np.ndarray:
+        """Whether each frame has any point."""
+        traced = np.zeros(self.frame_count, bool)
+        for points in (*self.contours.values(), *self.landmarks.values()):
+            traced |= np.isfinite(points).reshape(self.frame_count, -1).any(1)
+        return traced

@@ -1,0 +1,27 @@
+"""Prepare a batch on the training device."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from monai.engines import PrepareBatch
+
+
+class TransformBatch(PrepareBatch):
+    """Move a batch to the device and transform it whole. The batch is also the loss's target."""
+
+    def __init__(self, transform: Callable[[Any], Any]) -> None:
+        self.transform = transform
+
+    def __call__(
+        self,
+        batchdata: dict[str, torch.Tensor],
+        device: str | torch.device | None = None,
+        non_blocking: bool = False,
+        **kwargs: Any,
+    ) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
+        moved = {
+            key: value.to(device, non_blocking=non_blocking) for key, value in batchdata.items()
+        }
+        batch = self.transform(moved)
+        return batch["image"], batch

@@ -1,0 +1,44 @@
+"""Postprocessing of a whole series' `points`, (frames, POINT_COUNT, 2) in frame pixels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from monai.transforms import Transform
+
+from vtbundle.contours.tangles import untangle
+from vtbundle.tracing import Tracing
+
+
+class DropOutsided(Transform):
+    """Mark points beyond the frame as missing.
+
+    Those within `margin`, a share of the frame's side, are moved onto its border.
+    """
+
+    def __init__(self, margin: float = 0.02) -> None:
+        self.margin = margin
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        extent = np.array(data["series"].frame_shape[::-1], np.float32)
+        points, confidence = data["points"].clip(0, extent - 1), data["confidence"].copy()
+        outside = (np.abs(points - data["points"]) > self.margin * extent).any(-1)
+        points[outside], confidence[outside] = np.nan, np.nan
+        return {**data, "points": points, "confidence": confidence}
+
+
+class PointsToTracingd(Transform):
+    """Split the points into named contours and landmarks, as the item's `tracing`."""
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        tracing = Tracing.from_points(data["series"], data["points"], confidence=data["confidence"])
+        return {**data, "tracing": tracing}
+
+
+class UntangleContoursd(Transform):
+    """Undo any loop or zigzag in the contours of the item's `tracing`."""
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        contours = {name: untangle(lines) for name, lines in data["tracing"].contours.items()}
+        return {**data, "tracing": replace(data["tracing"], contours=contours)}

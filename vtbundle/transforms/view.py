@@ -1,0 +1,72 @@
+"""Resample frames into the square view that a network sees."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from monai.transforms import RandomizableTransform
+from torch.nn import functional as F
+
+from vtbundle.geometry import apply_affine
+
+
+def cell_centres(size: int) -> np.ndarray:
+    """Return the view coordinate, from -1 to 1, of each of `size` cells along one side."""
+    return (2 * np.arange(size) + 1) / size - 1
+
+
+def view_grid(size: int) -> np.ndarray:
+    """Return the view coordinates (size * size, 2) of a view's pixels, row by row."""
+    return np.stack(np.meshgrid(cell_centres(size), cell_centres(size)), -1).reshape(-1, 2)
+
+
+def sample_view(
+    frames: np.ndarray, pose: np.ndarray, size: int, grid: np.ndarray | None = None
+) -> torch.Tensor:
+    """Return frames (F, rows, columns) as views (F, 1, size, size), each with its floor at 0.
+
+    Beyond the frame a view is black. `grid` replaces the regular `view_grid`, to warp it.
+    """
+    images = torch.from_numpy(np.array(frames, np.float32, order="C"))
+    images = (images - images.nan_to_num(np.inf, np.inf, np.inf).amin((1, 2), keepdim=True))[None]
+    images.nan_to_num_(0, 0, 0)
+    extent = np.array(frames.shape[:0:-1])
+    stride = np.hypot(*pose[:2, :2].T) * 2 / size  # Frame pixels to a view pixel, along x and y.
+    if stride.max() > 1.5:
+        # Point samples of a much finer frame would keep its noise and alias its edges.
+        columns, rows = np.ceil(extent / np.maximum(stride / 1.25, 1)).astype(int).tolist()
+        images = F.interpolate(images, (rows, columns), mode="bilinear", antialias=True)
+    at = (2 * apply_affine(pose, view_grid(size) if grid is None else grid) + 1) / extent - 1
+    where = torch.from_numpy(at.astype(np.float32)).view(1, size, size, 2)
+    return F.grid_sample(images, where, "bicubic", align_corners=False).transpose(0, 1)
+
+
+class SampleViewd(RandomizableTransform):
+    """Replace an item's `image` by its view at `pose`, and move its `points` into that view.
+
+    Args:
+        size: Pixels along a side of the view.
+        warp: Spread of a smooth random distortion, as a share of the view. It makes new
+            anatomies out of few speakers.
+    """
+
+    def __init__(self, size: int, warp: float = 0.0) -> None:
+        super().__init__()
+        self.size, self.warp, self._grid = size, warp, view_grid(size).astype(np.float32)
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        grid: np.ndarray = self._grid
+        points = target = apply_affine(np.linalg.inv(data["pose"]), data["points"])
+        if self.warp:
+            waves = self.R.normal(0, 2.5, (2, 5)).astype(np.float32)
+            phases = self.R.uniform(0, 2 * np.pi, 5).astype(np.float32)
+            heights = self.R.normal(0, 2 * self.warp / np.sqrt(2.5), (5, 2)).astype(np.float32)
+            grid = grid + np.sin(grid @ waves + phases) @ heights
+            for _ in range(6):  # Points move by the inverse of what the sampling grid does.
+                points = target - np.sin(points @ waves + phases) @ heights
+        return {
+            "image": sample_view(data["image"][None], data["pose"], self.size, grid)[0],
+            "points": torch.from_numpy(points.astype(np.float32)),
+            "absent": torch.tensor(data.get("absent", False)),
+        }
