@@ -1,6 +1,7 @@
 """Locate the head, then trace each frame in the standard view."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from vtbundle.contours.pose import (
     frame_pose,
     is_mirrored,
 )
+from vtbundle.cpu import core_pool
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine, similarity
 from vtbundle.series import Series
@@ -24,6 +26,7 @@ from vtbundle.transforms.view import sample_view
 Network = Callable[[torch.Tensor], torch.Tensor]
 
 _KEY_FRAMES = 9
+_STRETCH = 256  # Frames between looks at the pose. Fixed, so that results do not depend on cores.
 _SHIFTS = (-0.4, 0.0, 0.4)
 # Parts of the frame to search: all of it, and only if that fails, smaller and larger ones.
 _SEARCHES = (
@@ -65,7 +68,7 @@ class LocatingInferer(Inferer):
         view_size: int,
         decoding: Callable[[Mapping[str, Any]], Mapping[str, Any]],
         device: torch.device | str = "cpu",
-        batch_size: int = 32,
+        batch_size: int = 16,
         min_confidence: float = 0.45,
         sure_confidence: float = 0.7,
         max_drift_mm: float = 7.0,
@@ -74,7 +77,6 @@ class LocatingInferer(Inferer):
         self.batch_size, self.max_drift_mm = batch_size, max_drift_mm
         self.min_confidence, self.sure_confidence = min_confidence, sure_confidence
 
-    @torch.inference_mode()
     def __call__(  # type: ignore[override]
         self,
         inputs: Mapping[str, Any],
@@ -83,17 +85,18 @@ class LocatingInferer(Inferer):
     ) -> dict[str, Any]:
         """Add `points` and `confidence` to an item with a `series` and its `blank` frames."""
         series, usable = inputs["series"], ~inputs["blank"]
-        follower = _Follower(self, network, series)
-        follower.start(np.flatnonzero(usable))
         points = np.full((len(series), POINT_COUNT, 2), np.nan, np.float32)
         confidence = np.full((len(series), POINT_COUNT), np.nan, np.float32)
-        for start in range(0, len(series), self.batch_size):
-            batch = usable[start : start + self.batch_size]
-            if len(frames := start + np.flatnonzero(batch)):
-                found = follower.follow(frames)
-                sure = found.score >= self.min_confidence
-                points[frames[sure]], confidence[frames[sure]] = (part[sure] for part in found)
-            progress(len(batch))
+        with core_pool() as pool:
+            follower = _Follower(self, network, series, pool)
+            follower.start(np.flatnonzero(usable))
+            for start in range(0, len(series), _STRETCH):
+                stretch = usable[start : start + _STRETCH]
+                if len(frames := start + np.flatnonzero(stretch)):
+                    found = follower.follow(frames)
+                    sure = found.score >= self.min_confidence
+                    points[frames[sure]], confidence[frames[sure]] = (part[sure] for part in found)
+                progress(len(stretch))
         if np.isnan(confidence).all():
             raise _no_vocal_tract(series)
         return {**inputs, "points": points, "confidence": confidence}
@@ -109,8 +112,10 @@ def _no_vocal_tract(series: Series) -> InputError:
 class _Follower:
     """Keeps the pose of the head through one series."""
 
-    def __init__(self, inferer: LocatingInferer, network: Network, series: Series) -> None:
-        self.settings, self.network, self.series = inferer, network, series
+    def __init__(
+        self, inferer: LocatingInferer, network: Network, series: Series, pool: Executor
+    ) -> None:
+        self.settings, self.network, self.series, self.pool = inferer, network, series, pool
         self.whole = self.pose = frame_pose(series.frame_shape, series.pixel_aspect)
 
     def start(self, usable: np.ndarray) -> None:
@@ -128,32 +133,48 @@ class _Follower:
         raise _no_vocal_tract(self.series)
 
     def follow(self, frames: np.ndarray) -> Found:
-        """Trace a batch, giving the frames that do not fit the current pose one of their own."""
-        found = self._predict(frames, [self.pose])
-        astray = np.flatnonzero(self._astray(found, self.pose))
-        failures = 0
-        while len(astray) and failures < 2:
-            first = astray[0]
-            pose, score = self._refine(frames[first], self._refit(found.points[first], self.pose))
-            if score < self.settings.sure_confidence:
-                searched = self._search(frames[first])
-                if searched is None and score < self.settings.min_confidence:
-                    astray, failures = astray[1:], failures + 1
-                    continue
-                pose = pose if searched is None else searched
-            again = self._predict(frames[astray], [pose])
-            settled = ~self._astray(again, pose)
+        """Trace some frames, giving those that do not fit the current pose one of their own."""
+        pose = self.pose
+        found = self._predict(frames, [pose])
+        # The surest go first, so that once a few show no head, the rest need not be searched.
+        astray = np.argsort(-found.score, kind="stable")
+        astray = astray[self._astray(found, pose)[astray]]
+        guesses, failures, reach = found.points.copy(), 0, len(frames)
+        while len(astray) and failures < 3:
+            own = self._relocate(frames[astray[0]], self._refit(guesses[astray[0]], pose))
+            if own is None:
+                astray, failures = astray[1:], failures + 1
+                continue
+            tried = astray[:reach]
+            again = self._predict(frames[tried], [own])
+            better = again.score > found.score[tried]
+            found.points[tried[better]] = again.points[better]
+            found.confidence[tried[better]] = again.confidence[better]
+            settled = ~self._astray(again, own)
             settled[0] = True
-            better = again.score > found.score[astray]
-            found.points[astray[better]] = again.points[better]
-            found.confidence[astray[better]] = again.confidence[better]
             if settled.sum() > len(frames) / 2:
-                self.pose = pose
-            astray = astray[~settled]
+                self.pose = own
+            astray = np.delete(astray, np.flatnonzero(settled))
+            reach = 4 * settled.sum()  # Keeps the work linear if no two frames share a pose.
         return found
+
+    def _relocate(self, frame: int, guess: np.ndarray) -> np.ndarray | None:
+        pose, score = self._refine(frame, guess)
+        if score < self.settings.sure_confidence and (searched := self._search(frame)) is not None:
+            return searched
+        return pose if score >= self.settings.min_confidence else None
 
     def _predict(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
         """Run the network on many frames in one pose, or on one frame in many."""
+        size = self.settings.batch_size
+        if len(frames) <= size:
+            return self._predict_batch(frames, poses)
+        batches = np.array_split(frames, -(-len(frames) // size))
+        parts = self.pool.map(lambda batch: self._predict_batch(batch, poses), batches)
+        return Found(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @torch.inference_mode()
+    def _predict_batch(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
         pixels, settings = self.series.frames[frames], self.settings
         views = torch.cat([sample_view(pixels, pose, settings.view_size) for pose in poses])
         decoded = settings.decoding({"pred": self.network(views.to(settings.device))})

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import user_error
 from vtbundle.networks.weights import load_weights, prepare_for_inference
 from vtbundle.series import Series
@@ -34,6 +35,7 @@ class Pipeline:
         device: torch.device | str = "cpu",
         bundle: str = "",
     ) -> None:
+        keep_freed_memory()
         load_weights(network, Path(weights))
         self.network, self.device = prepare_for_inference(network, device), device
         self.preprocessing, self.inferer = preprocessing, inferer

@@ -1,5 +1,6 @@
 """Write one scan's results folder."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from vtbundle.io.atomic import atomic_folder
@@ -13,9 +14,10 @@ from vtbundle.tracing import Tracing
 
 def write_results(series: Series, tracing: Tracing, folder: str | Path) -> None:
     """Write the CSV files, the report and the tracing file. None appears before all are whole."""
-    with atomic_folder(Path(folder)) as scratch:
+    with atomic_folder(Path(folder)) as scratch, ThreadPoolExecutor() as pool:
+        measures = pool.submit(gap_measures, tracing)
+        write_report(series, tracing, scratch / "report.html")
+        write_measures(tracing, measures.result(), scratch / "measures.csv")
         write_contours(tracing, scratch / "contours.csv")
         write_landmarks(tracing, scratch / "landmarks.csv")
-        write_measures(tracing, gap_measures(tracing), scratch / "measures.csv")
-        write_report(series, tracing, scratch / "report.html")
         save_tracing(tracing, scratch / "tracing.npz")

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.external
 
 OFFLINE = """
 import os, runpy, sys
-sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and os._exit(99))
+network = ("socket.connect", "socket.getaddrinfo")
+sys.addaudithook(lambda event, _: event in network and os._exit(99))
 import vtbundle.tracer
 print(vtbundle.tracer.__file__, vtbundle.tracer.bundle_root())
 runpy.run_path("site/bin/vtbundle", run_name="__main__")

@@ -15,8 +15,8 @@ from typing import Any
 
 from monai.bundle import ConfigParser
 
+from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import BundleError, InputError, user_error
-from vtbundle.training.memory import keep_freed_memory
 from vtbundle.training.run_folder import start_run
 
 _ENTRY_KEYS = {"imports", "initialize", "run", "finalize", "training", "inference", "_meta_"}

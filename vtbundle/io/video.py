@@ -31,6 +31,7 @@ def read_video(path: Path) -> Series:
             raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
         stream, converter = container.streams.video[0], VideoReformatter()
         period = 1 / float(stream.average_rate or stream.guessed_rate or 1)
+        stream.thread_count = 1  # Scans are too small for threads to pay for their hand-overs.
         frames: list[np.ndarray] = []
         stamps, reached, damaged = [], 0.0, False
         for packet in container.demux():
@@ -47,7 +48,7 @@ def read_video(path: Path) -> Series:
                 if frames and frames[0].shape != (frame.height, frame.width):
                     raise InputError(f"{path} changes its frame size. Split it where it does.")
                 deep = frame.format.components[0].bits > 8
-                image = converter.reformat(frame, format="gray16le" if deep else "gray")
+                image = converter.reformat(frame, format="gray16le" if deep else "gray", threads=1)
                 frames.append(image.to_ndarray().copy())
                 stamps.append(frame.time)
                 damaged |= frame.is_corrupt

@@ -13,6 +13,8 @@ from vtbundle.series import Series
 _PIXEL_BUDGET = 30_000_000
 _SHEET_SIDE = 2048
 _MIN_TILE, _MAX_TILE = 84, 768
+# A little gamma brings out the pharynx, which speech coils leave dark.
+_GAMMA = [round(255 * (level / 255) ** 0.75) for level in range(256)]
 
 
 def _window(frames: np.ndarray) -> tuple[float, float]:
@@ -48,10 +50,11 @@ def contact_sheets(series: Series) -> dict[str, Any]:
                 frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
             top, left = height * (i // across), width * (i % across)
             sheet[top : top + height, left : left + width] = frame
-        # A little gamma brings out the pharynx, which speech coils leave dark.
-        shown = 255 * np.nan_to_num((sheet - low) / (high - low)).clip(0, 1) ** np.float32(0.75)
+        sheet -= low
+        sheet *= 255 / (high - low)
+        shown = np.fmin(np.fmax(sheet, 0, out=sheet), 255, out=sheet).astype(np.uint8)
         file = io.BytesIO()
-        Image.fromarray(shown.astype(np.uint8)).save(file, "JPEG", quality=85)
+        Image.fromarray(shown).point(_GAMMA).save(file, "JPEG", quality=85)
         sheets.append("data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode())
     return {
         "sheets": sheets,

@@ -6,7 +6,7 @@ output_dir: out
 spacing_mm: null     # a number or [x, y], in place of the file's own
 fps: null            # in place of the file's own times
 sequence: false      # take a folder's images as the frames of one clip
-batch_size: 32
+batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
 # The model, as in train.yaml.

@@ -1,0 +1,33 @@
+import re
+
+import numpy as np
+import pytest
+from support import ROOT, write_video
+
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("bundles/*/docs/*.md")]
+
+
+def run_examples(page):
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S):
+        exec(code, names)
+    return names
+
+
+def test_the_readme_example(tmp_path, monkeypatch, clip):
+    monkeypatch.chdir(tmp_path)
+    write_video(tmp_path / "scan.mp4", clip[0].frames[:, :96, :96], codec="libx264", pixels="yuv420p")
+    assert run_examples("README.md")["tracing"].contours["tongue"].shape == (12, 40, 2)
+
+
+def test_the_python_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_examples("docs/python.md")
+    np.testing.assert_allclose(names["tip_mm"], 2 * names["truth"].landmarks["TT"], atol=4)
+    assert np.flatnonzero(names["label"].traced).tolist() == [3]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,42 @@
+"""Get the most out of a few CPU cores."""
+
+import ctypes
+import platform
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse blocks of a batch's size in this process, not hand them back each time.
+
+    Faulting the same pages in again takes a fifth of the time of training and of tracing.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+
+
+@contextmanager
+def core_pool() -> Iterator[ThreadPoolExecutor]:
+    """Yield a pool with as many workers as torch has threads, in each of which torch uses one.
+
+    A small network gains little from splitting each operation over cores, and leaves them idle
+    while Python prepares the next.
+    """
+    threads = torch.get_num_threads()
+
+    def confine() -> None:
+        torch.get_num_threads()  # Torch sets a thread up on first use, which would undo the limit.
+        torch.set_num_threads(1)
+
+    try:
+        with ThreadPoolExecutor(threads, initializer=confine) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(threads)  # The workers also changed the default for new threads.
