@@ -16,7 +16,9 @@ def run_examples(page):
 
 def test_the_readme_example(tmp_path, monkeypatch, clip):
     monkeypatch.chdir(tmp_path)
-    write_video(tmp_path / "scan.mp4", clip[0].frames[:, :96, :96], codec="libx264", pixels="yuv420p")
+    write_video(
+        tmp_path / "scan.mp4", clip[0].frames[:, :96, :96], codec="libx264", pixels="yuv420p"
+    )
     assert run_examples("README.md")["tracing"].contours["tongue"].shape == (12, 40, 2)
 
 

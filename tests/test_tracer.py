@@ -98,3 +98,9 @@ def test_a_folder_named_like_a_shipped_bundle_is_not_passed_over(tmp_path, monke
     with pytest.raises(vtbundle.VtbundleError, match="both a shipped bundle and a folder"):
         bundle_root("vocal_tract")
     assert bundle_root("./vocal_tract").samefile(tmp_path / "vocal_tract")
+
+
+def test_an_offset_a_border_or_a_stray_low_pixel_moves_nothing(tracer, clip, traced):
+    frames = np.pad(clip[0].frames + 1000.0, ((0, 0), (0, 0), (0, 12)))
+    frames[:, 0, 0] = -5000
+    assert mean_distance(tracer.trace(frames).landmarks, traced.landmarks) < 0.15

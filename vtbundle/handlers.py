@@ -38,7 +38,7 @@ class RunCheckpoint:
         validator: SupervisedEvaluator,
         initial_weights: str | Path | None = None,
     ) -> None:
-        self.folder, self.scheduler, self.validator = Path(output_dir), scheduler, validator
+        self.folder, self.scheduler, self.validator = Path(str(output_dir)), scheduler, validator
         self.initial_weights = initial_weights
 
     def attach(self, engine: Engine) -> None:
@@ -62,6 +62,8 @@ class RunCheckpoint:
 
     def _save(self, trainer: SupervisedTrainer) -> None:
         scores = self.validator.state
+        if scores.epoch != trainer.state.epoch == trainer.state.max_epochs:
+            self.validator.run(trainer.state.epoch)  # The interval passed over the last epoch.
         weights = {key: value.cpu() for key, value in trainer.network.state_dict().items()}
         if scores.best_metric_epoch in (-1, trainer.state.epoch):
             with atomic_file(self.folder / WEIGHTS) as file:

@@ -63,4 +63,8 @@ class Pipeline:
             if cause := user_error(error):
                 raise cause from cause.__cause__
             raise
-        return series, replace(tracing, provenance=dict(self.provenance))
+        pixels = hashlib.sha256()
+        for frame in series.frames:
+            pixels.update(frame.tobytes())
+        provenance = self.provenance | {"pixels_sha256": pixels.hexdigest()}
+        return series, replace(tracing, provenance=provenance)

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from vtbundle.errors import InputError
 from vtbundle.io.atomic import atomic_folder
 from vtbundle.io.tables import write_contours, write_landmarks, write_measures
 from vtbundle.io.tracing_file import save_tracing
@@ -14,6 +15,8 @@ from vtbundle.tracing import Tracing
 
 def write_results(series: Series, tracing: Tracing, folder: str | Path) -> None:
     """Write the CSV files, the report and the tracing file. None appears before all are whole."""
+    if (tracing.frame_count, *tracing.frame_shape) != series.frames.shape:
+        raise InputError(f"The tracing is of another size than {series.name}. Give its own scan.")
     with atomic_folder(Path(folder)) as scratch, ThreadPoolExecutor() as pool:
         measures = pool.submit(gap_measures, tracing)
         write_report(series, tracing, scratch / "report.html")

@@ -30,8 +30,12 @@ def as_spacing(name: str, spacing: Spacing | None) -> tuple[float, float] | None
     """Return a pixel size as (x, y), given one number for both or the pair."""
     if spacing is None:
         return None
-    sizes = np.ravel(np.asarray(spacing, float))
-    if len(sizes) not in (1, 2) or not (np.isfinite(sizes) & (sizes > 0)).all():
+    sizes = np.ravel(spacing)
+    if (
+        len(sizes) not in (1, 2)
+        or sizes.dtype.kind not in "uif"
+        or not (np.isfinite(sizes) & (sizes > 0)).all()
+    ):
         raise InputError(f"{name}: the pixel size must be one or two positive numbers of mm.")
     return float(sizes[0]), float(sizes[-1])
 

@@ -130,6 +130,9 @@ def test_fine_tuning_on_a_folder_starts_from_the_shipped_weights(train, tmp_path
     data = support.write_training_folder(tmp_path / "data")
     saved = train([support.ROOT / "configs/finetune.yaml"], dataset_dir=str(data))
     assert saved["best"][0] < 3
+    shutil.rmtree(data / "B")
+    with pytest.raises(SystemExit, match="another set of traced scans"):
+        train([support.ROOT / "configs/finetune.yaml"], dataset_dir=str(data))
 
 
 def test_training_stops_early_when_validation_stalls(train):
@@ -150,6 +153,28 @@ def test_shipped_weights_are_never_overwritten(train, tmp_path):
     assert sha256(copy / "models/model.pt") == sha256(BUNDLE / "models/model.pt")
 
 
-def test_a_mistyped_override_is_refused(train):
-    with pytest.raises(SystemExit, match="setting epoch. Did you mean --epochs"):
-        train(epoch=1)
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ({"epoch": 1}, "setting epoch. Did you mean --epochs"),
+        ({"amp": "false"}, "Write --amp False"),
+        ({"output_dir": 202402}, "read as the number"),
+        ({"initial_weights": "gone.pt"}, "gone.pt is missing"),
+        ({"traced_share": 35}, "from 0 to 1"),
+        ({"epochs": 0}, "no step"),
+    ],
+)
+def test_a_wrong_override_is_refused(train, override, message):
+    with pytest.raises(SystemExit, match=message):
+        train(**override)
+
+
+def test_the_last_epoch_is_always_validated(train):
+    assert train(epochs=3, val_interval=5)["best"][1] == 3
+
+
+def test_a_copied_run_does_not_write_into_the_original(train, tmp_path):
+    train()
+    copy = shutil.copytree(tmp_path / "run", tmp_path / "copy")
+    with pytest.raises(SystemExit, match="moved or copied"):
+        run("training", config_file=str(copy / "configs/train.yaml"), logging_file=False, epochs=2)

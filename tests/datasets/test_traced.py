@@ -100,3 +100,35 @@ def test_held_back_speakers_never_reach_training(folder, tmp_path):
     epoch = TrainingSet(SimulatedScans(0, 0, tmp_path), traced, 1.0, 200, lambda item: item)
     drawn = {id(epoch[i]["image"]) for i in range(200)}
     assert drawn == {id(item["image"]) for items in traced.training.values() for item in items}
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda t: {name: lines[..., ::-1] for name, lines in t.contours.items()},
+        lambda t: {
+            name: lines * (1, -1) + (0, t.frame_shape[0]) for name, lines in t.contours.items()
+        },
+        lambda t: {name: lines / t.frame_shape[0] for name, lines in t.contours.items()},
+        lambda t: {"tongue": t.contours["tongue"][:, ::-2]},
+    ],
+    ids=["axes swapped", "y up", "from 0 to 1", "a lone tongue backwards"],
+)
+def test_labels_that_are_not_on_the_anatomy_are_refused(folder, tracer, mistake):
+    edit(folder, lambda t: {"landmarks": {}, "contours": mistake(t)})
+    with pytest.raises(VtbundleError, match="A/scan.tracing.npz"):
+        TracedScans(folder, witness=tracer)
+
+
+def test_the_witness_locates_the_head_for_a_lone_contour(folder, tracer):
+    whole = TracedScans(folder).training["A"][0]["pose"]
+    edit(folder, lambda t: {"landmarks": {}, "contours": {"tongue": t.contours["tongue"]}})
+    np.testing.assert_allclose(
+        TracedScans(folder, witness=tracer).training["A"][0]["pose"], whole, atol=2
+    )
+
+
+def test_a_misnamed_label_is_not_passed_over(folder):
+    (folder / "B/scan.tracing.npz").rename(folder / "B/scan_tracing.npz")
+    with pytest.raises(VtbundleError, match="scan_tracing.npz is not named as a label"):
+        TracedScans(folder)

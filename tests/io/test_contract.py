@@ -46,7 +46,7 @@ FORMATS = {
     "png": (support.write_images, UNTIMED | {"sequence": True}),
     "png rgba": (rgba, UNTIMED | {"sequence": True}),
     "png 16-bit": (
-        lambda d, f: support.write_images(d, f * np.uint16(200)),
+        lambda d, f: support.write_images(d, f.astype(np.uint16) * 200),
         UNTIMED | {"sequence": True},
     ),
     "tiff stack": (lambda d, f: tiff(d / "s.tif", f / 255.0), UNTIMED),

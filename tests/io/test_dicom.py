@@ -88,3 +88,24 @@ def test_one_cut_file_fails_its_series_and_names_no_patient(tmp_path, frames, ke
     with pytest.raises(VtbundleError, match="IM2.dcm is (cut off|empty)") as caught:
         read_series(tmp_path)
     assert PATIENT not in str(caught.value)
+
+
+def test_a_clock_that_starts_again_does_not_set_the_order(tmp_path, frames):
+    def tags(i):
+        return {"AcquisitionTime": f"12000{i // 2}", "TriggerTime": [0, 500, 100, 600][i]}
+
+    series = read_series(write_dicom_folder(tmp_path, frames, tags))
+    assert np.array_equal(series.frames, frames) and series.time_s is None
+
+
+def test_echoes_are_not_taken_for_time(tmp_path, frames):
+    with pytest.raises(VtbundleError, match="several echoes"):
+        read_series(write_dicom_folder(tmp_path, frames, lambda i: {"EchoTime": 1 + i % 2}))
+
+
+def test_an_empty_frame_file_fails_its_series_and_an_empty_stray_does_not(tmp_path, frames):
+    (write_dicom_folder(tmp_path, frames) / "LOCKFILE").touch()
+    assert len(read_series(tmp_path)) == 4
+    (tmp_path / "IM3").write_bytes(b"")
+    with pytest.raises(VtbundleError, match="IM3 is empty"):
+        read_series(tmp_path)

@@ -39,3 +39,14 @@ def test_names_that_would_collide_get_a_suffix():
 
 def test_a_folder_without_scans_is_listed_so_that_it_fails(tmp_path):
     assert outputs(tmp_path) == {tmp_path.name: 0}
+
+
+def test_label_maps_are_skipped_but_scans_with_such_names_are_not(tmp_path, frames):
+    support.write_images(tmp_path / "masks", frames[:1] // 128)
+    support.write_nifti(tmp_path / "a_seg.nii.gz", frames.T // 64)
+    support.write_nifti(tmp_path / "segment2.nii.gz", frames.T)
+    assert outputs(tmp_path) == {"segment2": 1}
+
+
+def test_odd_names_stop_nothing_and_stay_inside_the_output():
+    assert outputs("x" * 300 + ".png", "...png") == {"x" * 300: 1, "scan": 1}

@@ -49,3 +49,26 @@ def test_a_sequence_is_in_natural_order_and_of_one_size(tmp_path, frames):
     Image.new("L", (30, 30)).save(tmp_path / "logo.png")
     with pytest.raises(VtbundleError, match="logo.png differs in size"):
         read_series(tmp_path, sequence=True)
+
+
+def test_pages_keep_their_order_whatever_their_encoding(tmp_path, frames):
+    with tifffile.TiffWriter(tmp_path / "s.tif") as tiff:
+        for i, frame in enumerate(frames):
+            tiff.write(frame, metadata=None, compression="zlib" if i % 2 else None)
+    assert np.array_equal(read_series(tmp_path / "s.tif").frames, frames)
+
+
+def test_a_cut_imagej_stack_with_one_header_is_refused(tmp_path, frames):
+    tifffile.imwrite(path := tmp_path / "s.tif", frames, imagej=True, truncate=True)
+    assert np.array_equal(read_series(path).frames, frames)
+    path.write_bytes(path.read_bytes()[:-700])
+    with pytest.raises(VtbundleError, match="cut off"):
+        read_series(path)
+
+
+def test_channels_are_not_taken_for_time(tmp_path, frames):
+    tifffile.imwrite(
+        tmp_path / "s.ome.tif", frames.reshape(2, 2, 20, 28), metadata={"axes": "TCYX"}
+    )
+    with pytest.raises(VtbundleError, match="hyperstack"):
+        read_series(tmp_path / "s.ome.tif")

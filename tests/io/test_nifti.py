@@ -34,3 +34,12 @@ def test_slices_are_not_taken_for_time(tmp_path):
     for array in (ball, np.stack([ball, ball], -1)):
         with pytest.raises(VtbundleError, match="3D volume"):
             read_series(write_nifti(tmp_path / "s.nii", array))
+
+
+def test_a_size_of_zero_and_a_step_of_one_second_are_unknown(tmp_path, frames):
+    path = write_nifti(tmp_path / "s.nii", frames.T[:, :, None], (2, 2, 1, 1))
+    content = bytearray(path.read_bytes())
+    content[80:88] = bytes(8)  # pixdim[1:3]
+    path.write_bytes(content)
+    series = read_series(path)
+    assert series.spacing_mm is None and series.time_s is None

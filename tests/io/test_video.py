@@ -13,7 +13,7 @@ def test_uneven_timestamps_neither_add_nor_drop_frames(tmp_path, frames):
 
 
 def test_sixteen_bits_are_kept(tmp_path, frames):
-    deep = frames * np.uint16(3)
+    deep = frames.astype(np.uint16) * 3
     assert np.array_equal(
         read_series(write_video(tmp_path / "v.mkv", deep, pixels="gray16le")).frames, deep
     )

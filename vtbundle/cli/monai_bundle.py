@@ -4,44 +4,47 @@ MONAI turns any error into several screens of traceback. Here, one that the user
 ends the command with its one line.
 """
 
-import difflib
 import inspect
-import json
-import re
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from monai.bundle import ConfigParser
+from monai.bundle import ConfigParser, ConfigWorkflow
 
+from vtbundle.cli.overrides import check_overrides
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import BundleError, InputError, user_error
-from vtbundle.training.run_folder import start_run
+from vtbundle.networks.weights import read_tensors
+from vtbundle.training.run_folder import MARKER, start_run
 
-_ENTRY_KEYS = {"imports", "initialize", "run", "finalize", "training", "inference", "_meta_"}
+T = TypeVar("T")
 
 
-def _running_parser() -> ConfigParser:
-    """Return the parser that is evaluating the caller.
+def _caller(kind: type[T]) -> T | None:
+    """Return the object of that kind whose method is evaluating the config.
 
     MONAI gives an expression no access to its config, yet only the parser knows the overlays and
     overrides that a run must record.
     """
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
-        if isinstance(parser := frame.f_locals.get("self"), ConfigParser):
-            return parser
-    raise BundleError("This runs only from a bundle's config. Use python -m monai.bundle run.")
+        if isinstance(found := frame.f_locals.get("self"), kind):
+            return found
+    return None
 
 
-def _refuse_unused(config: dict[str, Any], used: set[str]) -> None:
-    """Refuse a mistyped override, which MONAI would accept in silence."""
-    used = used | _ENTRY_KEYS | set(re.findall(r"[@%](\w+)", json.dumps(config, default=str)))
-    for key in sorted(config.keys() - used):
-        close = difflib.get_close_matches(key, used, 1)
-        remedy = f"Did you mean --{close[0]}?" if close else "Remove it."
-        raise BundleError(f"The config has no use for the setting {key}. {remedy}")
+def _checked_parser(*entry_keys: str) -> ConfigParser:
+    if (parser := _caller(ConfigParser)) is None:
+        raise BundleError("This runs only from a bundle's config. Use python -m monai.bundle run.")
+    check_overrides(parser.get(), entry_keys)
+    if workflow := _caller(ConfigWorkflow):
+        home = workflow.config_root_path.resolve().parent
+        root = Path(parser.get_parsed_content("bundle_root")).resolve()
+        if (home / MARKER).is_file() and root != home:
+            raise BundleError(f"{home} was moved or copied from {root}. Add --bundle_root {home}")
+    return parser
 
 
 @contextmanager
@@ -54,26 +57,32 @@ def _one_line_errors() -> Iterator[None]:
         raise SystemExit(f"error: {cause}") from None
 
 
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
+
+
 def train() -> None:
     """Check the data, lay out the run's folder as a bundle, and run `train::trainer`."""
+    # `StatsHandler` logs each error with its traceback before raising it.
+    logging.getLogger("vtbundle.training").addFilter(_has_no_traceback)
     with _one_line_errors():
-        parser = _running_parser()
-        _refuse_unused(parser.get(), {"bundle_root", "before_training"})
-        parser.get_parsed_content("traced")
-        root, folder = (
-            str(parser.get_parsed_content(key)) for key in ("bundle_root", "output_dir")
-        )
-        start_run(parser.get(), Path(root), Path(folder))
-        parser.get_parsed_content("before_training")
+        parser = _checked_parser("before_training")
+        value, config = parser.get_parsed_content, dict(parser.get())
+        for key in filter(value, ("dataset_dir", "initial_weights")):
+            config[key] = str(Path(value(key)).resolve())
+        if config["initial_weights"]:
+            read_tensors(Path(config["initial_weights"]))
+        root, folder = Path(value("bundle_root")), Path(value("output_dir"))
+        start_run(config, root, folder, value("traced").digest)
+        value("before_training")
         keep_freed_memory()
-        parser.get_parsed_content("train::trainer").run()
+        value("train::trainer").run()
 
 
 def infer() -> None:
     """Run `evaluator`, and fail if any scan could not be traced."""
     with _one_line_errors():
-        parser = _running_parser()
-        _refuse_unused(parser.get(), {"evaluator"})
+        parser = _checked_parser("evaluator")
         if not len(parser.get_parsed_content("dataset")):
             raise InputError("No scans were named. Give a file or a folder with --dataset_dir.")
         evaluator = parser.get_parsed_content("evaluator")

@@ -27,6 +27,8 @@ class TrainingSet(Dataset):
         length: int,
         transform: Callable[..., Any],
     ) -> None:
+        if not 0 <= float(traced_share) <= 1:
+            raise InputError(f"traced_share is {traced_share}. Give a share from 0 to 1.")
         speakers = list(traced.training.values())
         share = float(traced_share) if speakers else 0.0
         self._pools = [simulated.items if share < 1 else [], *speakers]

@@ -48,8 +48,8 @@ def _open(path: Path, pixels: bool) -> Dataset | None:
     if "Rows" in dataset and "SpectroscopyData" not in dataset:
         dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
         return dataset
-    kind = dataset.get("SOPClassUID") or dataset.file_meta.MediaStorageSOPClassUID
-    if "Image Storage" in kind.name or not len(dataset):
+    kinds = [dataset.get("SOPClassUID"), dataset.file_meta.get("MediaStorageSOPClassUID")]
+    if not any(kinds) or not len(dataset) or any("Image Storage" in k.name for k in kinds if k):
         raise EOFError
     return None
 
@@ -84,10 +84,11 @@ def _frames(path: Path, before: int) -> Iterator[tuple[FrameHeader, np.ndarray]]
         )
 
 
-def _is_magnitude(frame: FrameHeader) -> bool:
+def _component(frame: FrameHeader) -> int:
+    """Return 0 for a magnitude image, 1 for a real one, and 2 for phase, which shows no anatomy."""
     component = frame.get("ComplexImageComponent", "MRImageFrameTypeSequence")
     kinds = {component, *list(frame.get("ImageType") or [])[2:]}
-    return not kinds & {"P", "PHASE", "R", "REAL", "I", "IMAGINARY"}
+    return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
 def _check_one_slice(name: str, headers: Sequence[FrameHeader]) -> None:
@@ -98,6 +99,9 @@ def _check_one_slice(name: str, headers: Sequence[FrameHeader]) -> None:
         values = [value for header in headers if (value := header.get(keyword, group))]
         if values and np.ptp(np.array(values, float), axis=0).max() > tolerance:
             raise InputError(f"{name} holds several slices. Export the midsagittal one alone.")
+    echoes = [h.get("EffectiveEchoTime", "MREchoSequence") or h.get("EchoTime") for h in headers]
+    if None not in echoes and np.ptp(np.array(echoes, float)) > 0.2:
+        raise InputError(f"{name} holds several echoes. Export one of them alone.")
 
 
 def read_dicom(paths: Sequence[Path], name: str) -> Series:
@@ -109,9 +113,9 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
                 identity = (header.get(k) for k in ("SOPInstanceUID", "InstanceNumber"))
                 found[(*identity, header.index, hash(image.tobytes()))] = header, image
     with _parsing(name):
-        frames = [frame for frame in found.values() if _is_magnitude(frame[0])]
-        if not frames:
+        if (best := min(_component(header) for header, _ in found.values())) == 2:
             raise InputError(f"{name} holds phase images only. Give the magnitude series.")
+        frames = [frame for frame in found.values() if _component(frame[0]) == best]
         headers, images = zip(*frames, strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
@@ -119,6 +123,6 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         order, time_s = order_by_time(headers)
         size = headers[0].get("PixelSpacing", "PixelMeasuresSequence")
         spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None
-        height, width = headers[0].get("PixelAspectRatio") or (1, 1)
-        aspect = height / width if min(height, width) > 0 else 1.0
+        ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
+        aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
         return Series(np.stack([images[i] for i in order]), spacing, time_s, name, aspect)

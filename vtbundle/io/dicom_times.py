@@ -99,11 +99,13 @@ def _read_clock(clock: _Clock, frames: Sequence[FrameHeader]) -> np.ndarray | No
 
 def order_by_time(frames: Sequence[FrameHeader]) -> tuple[np.ndarray, np.ndarray | None]:
     """Return the frames' order, and their times in that order if a clock tells them all apart."""
-    keys = []
+    keys: list[np.ndarray] = []
     for clock in (*_CLOCKS, *_COUNTERS):
         if (values := _read_clock(clock, frames)) is None:
             continue
-        if clock in _CLOCKS and len(frames) > 1 and len(np.unique(values)) == len(frames):
-            return values.argsort(), (np.sort(values) - values.min()).round(6)
         keys.append(values)
+        # A fine clock may start again, as TriggerTime does. The coarser ones before it show that.
+        order = np.lexsort(keys[::-1])
+        if clock in _CLOCKS and len(frames) > 1 and (np.diff(values[order]) > 0).all():
+            return order, (values[order] - values.min()).round(6)
     return np.lexsort(keys[::-1]), None

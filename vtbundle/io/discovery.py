@@ -7,9 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from vtbundle.errors import InputError
 from vtbundle.io.dicom import is_dicom, series_uid
-from vtbundle.io.formats import format_of, stem
+from vtbundle.io.formats import Format, format_of, stem
+
+_LABEL_NAME = re.compile("mask|seg|label|roi", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ def natural_key(path: Path) -> list[list[str | int]]:
     return [[int(piece) if i % 2 else piece for i, piece in part] for part in pieces]
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def walk(root: Path) -> Iterator[Path]:
     """Yield the files below `root`, without hidden ones, and any folder that cannot be listed."""
     seen: set[Path] = set()
     closed: list[OSError] = []
@@ -46,36 +50,60 @@ def _walk(root: Path) -> Iterator[Path]:
     yield from (Path(error.filename) for error in closed)
 
 
-def _group_of(path: Path, sequence: bool, searched: bool) -> str | None:
+def _is_label_map(path: Path, root: Path, kind: Format) -> bool:
+    """Whether the file is named as a mask, or lies in a folder that is, and has few values."""
+    if kind.name == "video" or not _LABEL_NAME.search(str(path.relative_to(root))):
+        return False
+    frames = kind.read(path).frames
+    return len(np.unique(frames[:: max(1, len(frames) // 4)])) <= 32
+
+
+def _group_of(path: Path, root: Path | None, sequence: bool) -> str | None:
     """Return the name that the files of one scan in a folder share, or None for a stray."""
     alone, kind = f"file {path.name}", format_of(path)
     try:
         if kind:
-            if searched and kind.is_stray and kind.is_stray(path):
+            if root and (
+                (kind.is_stray and kind.is_stray(path)) or _is_label_map(path, root, kind)
+            ):
                 return None
             return "sequence" if sequence and kind.is_image else alone
         if path.is_dir():
             return alone
+        if root and not path.suffix and path.is_file() and not path.stat().st_size:
+            return "empty"
         if path.is_file() and is_dicom(path) and (uid := series_uid(path)) is not None:
             return f"series {uid}"
     except InputError:
-        return "damaged"
-    except (OSError, ValueError, EOFError):
+        return alone if kind else "damaged"
+    except Exception:
         return alone  # Reading it will report the cause.
-    return None if searched else alone
+    return None if root else alone
+
+
+def _attach_damaged(groups: dict[str, list[Path]]) -> None:
+    """Have each damaged file fail the series that it is named like, and not just go missing."""
+    names = {
+        path.name: group
+        for group, paths in groups.items()
+        for path in paths
+        if group.startswith("series")
+    }
+    shapes = {re.sub(r"\d+", "0", name) for name in names}
+    lost = [path for path in groups.pop("empty", []) if re.sub(r"\d+", "0", path.name) in shapes]
+    for path in groups.pop("damaged", []) + lost:
+        closest = max(names, key=lambda n: len(os.path.commonprefix([n, path.name])), default="")
+        groups[names.get(closest, "damaged")].append(path)
 
 
 def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator[Scan]:
     """Group files that were found below `root` or, if that is None, were named one by one."""
     folders: dict[Path, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in files:
-        if group := _group_of(path, sequence, searched=root is not None):
+        if group := _group_of(path, root, sequence):
             folders[path.parent][group].append(path)
     for folder, groups in folders.items():
-        # A damaged file fails the series beside it, which would otherwise silently lack a frame.
-        series = [paths for group, paths in groups.items() if group.startswith("series")]
-        if len(series) == 1:
-            series[0] += groups.pop("damaged", [])
+        _attach_damaged(groups)
         below = folder.relative_to(root) if root else Path()
         name = Path(os.path.abspath(folder)).name or "scan"  # noqa: PTH100 (keeps a link's name)
         for group, paths in groups.items():
@@ -85,7 +113,7 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
             elif group == "sequence" and len(paths) > 1:
                 output = below.parent / name
             else:
-                output = below / stem(paths[0])
+                output = below / (stem(paths[0]).strip(".") or "scan")
             yield Scan(folder if len(paths) > 1 else paths[0], tuple(paths), output)
 
 
@@ -110,9 +138,12 @@ def find_scans(inputs: Iterable[str | Path], *, sequence: bool = False) -> list[
     DICOM files in one folder are grouped by series, and with `sequence` so are its images. An
     input that is missing or holds no scan is listed too, and reading it reports why.
     """
+    if "" in (inputs := list(inputs)):
+        raise InputError("An input's name is empty. Write . for the current folder.")
     paths = list(dict.fromkeys(Path(path) for path in inputs))
-    scans = list(_scans((path for path in paths if not path.is_dir()), None, sequence))
-    for root in filter(Path.is_dir, paths):
-        found = list(_scans(sorted(_walk(root), key=natural_key), root, sequence))
+    roots = dict.fromkeys(filter(os.path.isdir, paths))  # Path.is_dir raises on a locked path.
+    scans = list(_scans((path for path in paths if path not in roots), None, sequence))
+    for root in roots:
+        found = list(_scans(sorted(walk(root), key=natural_key), root, sequence))
         scans += found or [Scan(root, (), Path(root.name))]
     return _without_collisions(scans)

@@ -35,7 +35,7 @@ class Format:
 FORMATS = (
     Format(
         "video",
-        (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".webm", ".wmv"),
+        (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".webm"),
         read_video,
     ),
     Format("NIfTI", (".nii", ".nii.gz"), read_nifti),

@@ -1,5 +1,6 @@
 """Read PNG and JPEG."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ def _pixels(image: Image.Image) -> np.ndarray:
 def read_image(path: Path) -> Series:
     """Return the pixels as stored. Dots per inch are no pixel size, and are ignored."""
     with Image.open(path, formats=("PNG", "JPEG")) as image:
-        check_size(str(path), getattr(image, "n_frames", 1), image.height, image.width)
-        frames = [_pixels(frame) for frame in ImageSequence.Iterator(image)]
+        count = getattr(image, "n_frames", 1) if image.format == "PNG" else 1  # No JPEG previews.
+        check_size(str(path), count, image.height, image.width)
+        frames = [_pixels(frame) for frame in islice(ImageSequence.Iterator(image), count)]
     return Series(np.stack(frames), name=str(path))

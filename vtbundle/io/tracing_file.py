@@ -26,7 +26,7 @@ def save_tracing(tracing: Tracing, path: str | Path) -> None:
     if tracing.time_s is not None:
         arrays["time_s"] = tracing.time_s
     with atomic_file(Path(path)) as scratch, scratch.open("wb") as file:
-        np.savez(file, header=json.dumps(header), **arrays)
+        np.savez(file, header=json.dumps(header, default=str), **arrays)
 
 
 def _read(path: str | Path) -> Tracing:

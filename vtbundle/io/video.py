@@ -11,7 +11,7 @@ from vtbundle.errors import InputError
 from vtbundle.series import Series, check_size
 
 # FFmpeg goes by content, and would follow a playlist in a file named .mp4 to other files or hosts.
-_CONTAINERS = {"format_whitelist": "mov,avi,matroska,mpeg,mpegts,asf,ogg"}
+_CONTAINERS = {"format_whitelist": "mov,avi,matroska,mpeg,mpegts,ogg"}
 
 
 def _declared_end(container: InputContainer) -> float:
@@ -26,7 +26,7 @@ def _declared_end(container: InputContainer) -> float:
 
 def read_video(path: Path) -> Series:
     """Return the first video stream in grey."""
-    with av.open(str(path.absolute()), options=_CONTAINERS) as container:
+    with av.open(str(path.absolute()), options=_CONTAINERS, metadata_errors="ignore") as container:
         if not container.streams.video:
             raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
         stream, converter = container.streams.video[0], VideoReformatter()

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from vtbundle.errors import BundleError
+
 
 def orthogonalise(matrix: Tensor) -> Tensor:
     """Return the matrix with its singular values pushed towards 1, by Newton-Schulz steps."""
@@ -56,5 +58,7 @@ class WarmupDecay(torch.optim.lr_scheduler.LambdaLR):
     """Raise the rate over the first steps, then lower it in a straight line to 0 at `steps`."""
 
     def __init__(self, optimizer: torch.optim.Optimizer, steps: int) -> None:
+        if steps < 1:
+            raise BundleError("There is no step to train. Give --epochs of 1 or more.")
         warmup = min(100, steps / 10)
         super().__init__(optimizer, lambda step: min((step + 1) / warmup, max(1 - step / steps, 0)))

@@ -10,11 +10,14 @@ import yaml
 from vtbundle.errors import BundleError
 from vtbundle.handlers import CHECKPOINT, WEIGHTS
 from vtbundle.io.atomic import atomic_file
+from vtbundle.networks.weights import read_tensors
+
+MARKER = "run.json"
 
 # What inference must take over from training for the weights to mean the same.
 _MODEL_KEYS = ("view_size", "heatmap_sigma", "network_def", "decoding")
 # What may differ when a run is resumed.
-_FREE_KEYS = {"epochs", "device", "amp", "workers", "patience", "cache_dir"}
+_FREE_KEYS = {"epochs", "device", "amp", "workers", "patience", "cache_dir", "dataset_dir"}
 _PLACE_KEYS = ("bundle_root", "output_dir", "_meta_")
 
 _CARD = """# A trained vtbundle run
@@ -35,24 +38,29 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return yaml.safe_load(path.read_text(encoding="utf-8"))
 
 
-def _check_resumable(folder: Path, settings: dict[str, Any]) -> None:
+def _check_resumable(folder: Path, settings: dict[str, Any], data_digest: str) -> None:
+    if not (folder / MARKER).is_file():
+        if any(folder.glob("*")):
+            raise BundleError(f"{folder} holds files and is no run. Give a new --output_dir.")
+        return
     if not (folder / CHECKPOINT).exists():
-        ours = (folder / "tensorboard").is_dir()
-        if (folder / WEIGHTS).exists() or (not ours and any(folder.glob("*"))):
-            raise BundleError(
-                f"{folder} holds files that are no unfinished run. Give a new --output_dir."
-            )
+        if (folder / WEIGHTS).exists():
+            raise BundleError(f"{folder} has weights but no checkpoint. Give a new --output_dir.")
         return
     before = _read_yaml(folder / "configs/train.yaml")
-    for key in settings.keys() - _FREE_KEYS:
-        if before.get(key) != settings[key]:
-            raise BundleError(
-                f"{folder} holds a run with another {key}. "
-                "Give a new --output_dir, or the same settings to resume it."
-            )
+    changed = [key for key in settings.keys() - _FREE_KEYS if before.get(key) != settings[key]]
+    if json.loads((folder / MARKER).read_bytes())["data_sha256"] != data_digest:
+        changed.append("set of traced scans")
+    if changed:
+        raise BundleError(
+            f"{folder} holds a run with another {min(changed)}. "
+            "Give a new --output_dir, or the same settings to resume it."
+        )
+    if (done := read_tensors(folder / CHECKPOINT)["epoch"]) > settings["epochs"]:
+        raise BundleError(f"{folder} has {done} epochs already. Give more, or a new --output_dir.")
 
 
-def start_run(config: dict[str, Any], bundle_root: Path, folder: Path) -> None:
+def start_run(config: dict[str, Any], bundle_root: Path, folder: Path, data_digest: str) -> None:
     """Lay out `folder` as a bundle, given the training config with its overlays and overrides.
 
     Its configs name the folder itself as their root, so they cannot reach other weights.
@@ -62,7 +70,7 @@ def start_run(config: dict[str, Any], bundle_root: Path, folder: Path) -> None:
         raise BundleError(f"{bundle_root} is no bundle. Name its folder with --bundle_root.")
     settings = {key: value for key, value in config.items() if key not in _PLACE_KEYS}
     settings = json.loads(json.dumps(settings, default=str))
-    _check_resumable(folder, settings)
+    _check_resumable(folder, settings, data_digest)
     root = {"bundle_root": str(folder.resolve())}
     inference = _read_yaml(source / "inference.yaml") | root | {k: settings[k] for k in _MODEL_KEYS}
     training = root | {"output_dir": "@bundle_root"} | settings
@@ -71,8 +79,7 @@ def start_run(config: dict[str, Any], bundle_root: Path, folder: Path) -> None:
     metadata["description"] = "A training run. Its settings are in configs/train.yaml."
     metadata["data_source"] = "See dataset_dir and initial_weights in configs/train.yaml."
 
-    with atomic_file(folder / "tensorboard/.keep") as file:
-        file.touch()
+    _write(folder / MARKER, json.dumps({"data_sha256": data_digest}))
     _write(folder / "configs/train.yaml", yaml.safe_dump(training, sort_keys=False))
     _write(folder / "configs/inference.yaml", yaml.safe_dump(inference, sort_keys=False))
     _write(folder / "configs/metadata.json", json.dumps(metadata, indent=2))

@@ -47,10 +47,11 @@ class RandShadingd(_RandIntensityd):
 
 
 class RandContrastd(_RandIntensityd):
-    """Apply a gamma whose logarithm is within `strength`, and clip the highlights at times."""
+    """Apply a gamma whose logarithm is within `strength`. At times, clip highlights or add haze."""
 
     def change(self, image: Tensor) -> Tensor:
         image = torch.minimum(image, _uniform(image, 0.4, 2) * image.amax((2, 3), keepdim=True))
+        image += _uniform(image, -1.5, 0.5).clamp(min=0) * (8 * image).clamp(max=1)
         return image ** _uniform(image, -self.strength, self.strength).exp()
 
 

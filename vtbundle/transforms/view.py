@@ -21,16 +21,31 @@ def view_grid(size: int) -> np.ndarray:
     return np.stack(np.meshgrid(cell_centres(size), cell_centres(size)), -1).reshape(-1, 2)
 
 
+def air_level(frames: np.ndarray) -> np.ndarray:
+    """Return the brightness of air in each of frames (F, rows, columns), as (F, 1, 1).
+
+    It is a low quantile without any constant border. The minimum would be that of a padding value,
+    of black bars around a grey background, or of ringing.
+    """
+    step = max(1, min(frames.shape[1:]) // 28)
+    sample = frames[:, ::step, ::step]
+    rows, columns = (sample.max(a, keepdims=True) != sample.min(a, keepdims=True) for a in (2, 1))
+    inside = rows & columns & np.isfinite(sample)
+    ranked = np.sort(np.where(inside, sample, np.inf).reshape(len(frames), -1))
+    level = ranked[np.arange(len(frames)), inside.sum((1, 2)) // 50]
+    return np.where(np.isfinite(level), level, 0)[:, None, None]
+
+
 def sample_view(
     frames: np.ndarray, pose: np.ndarray, size: int, grid: np.ndarray | None = None
 ) -> torch.Tensor:
-    """Return frames (F, rows, columns) as views (F, 1, size, size), each with its floor at 0.
+    """Return frames (F, rows, columns) as views (F, 1, size, size), each with its air at 0.
 
     Beyond the frame a view is black. `grid` replaces the regular `view_grid`, to warp it.
     """
-    images = torch.from_numpy(np.array(frames, np.float32, order="C"))
-    images = (images - images.nan_to_num(np.inf, np.inf, np.inf).amin((1, 2), keepdim=True))[None]
-    images.nan_to_num_(0, 0, 0)
+    pixels = np.array(frames, np.float32, order="C")
+    pixels -= air_level(pixels)
+    images = torch.from_numpy(pixels)[None].nan_to_num_(0, 0, 0).clamp_(min=0)
     extent = np.array(frames.shape[:0:-1])
     stride = np.hypot(*pose[:2, :2].T) * 2 / size  # Frame pixels to a view pixel, along x and y.
     if stride.max() > 1.5:

@@ -6,6 +6,7 @@ dataset_dir: null               # scans with tracings; null trains on simulated 
 validation_speakers: null       # null holds back every fifth speaker; [] holds back none
 left_out_speakers: []           # used for neither training nor validation
 traced_share: 0.35              # of each batch, when there are traced scans
+witness: $vtbundle.Tracer() if @dataset_dir else None  # checks where the labels lie
 initial_weights: null
 
 epochs: 60
@@ -37,6 +38,7 @@ decoding:
 imports:
   - $import operator
   - $import torch
+  - $import vtbundle
   - $import vtbundle.cli.monai_bundle as monai_bundle
   - $from vtbundle.networks import place_network
 
@@ -56,6 +58,7 @@ traced:
   dataset_dir: "@dataset_dir"
   validation_speakers: "@validation_speakers"
   left_out_speakers: "@left_out_speakers"
+  witness: "@witness"
 heatmaps:
   _target_: vtbundle.transforms.GaussianHeatmapd
   size: $@view_size // 4
