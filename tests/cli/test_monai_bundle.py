@@ -45,6 +45,7 @@ def trained(tmp_path_factory, cache):
         *("--network_def::channels", NARROW, "--learning_rate", "6e-3"),
     )
     assert result.returncode == 0, result.stderr
+    assert "Epoch[3] Metrics -- point_error_mm" in result.stdout
     return folder
 
 

@@ -63,8 +63,6 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
 
 def train() -> None:
     """Check the data, lay out the run's folder as a bundle, and run `train::trainer`."""
-    # `StatsHandler` logs each error with its traceback before raising it.
-    logging.getLogger("vtbundle.training").addFilter(_has_no_traceback)
     with _one_line_errors():
         parser = _checked_parser("before_training")
         value, config = parser.get_parsed_content, dict(parser.get())
@@ -75,6 +73,9 @@ def train() -> None:
         root, folder = Path(value("bundle_root")), Path(value("output_dir"))
         start_run(config, root, folder, value("traced").digest)
         value("before_training")
+        # `StatsHandler` logs each error with its traceback before raising it. It must be built by
+        # now, since MONAI gives no output to a logger that exists already.
+        logging.getLogger("vtbundle.training").addFilter(_has_no_traceback)
         keep_freed_memory()
         value("train::trainer").run()
 
