@@ -31,6 +31,9 @@ VT, TE, ET = (LANDMARK_INDEX[name] for name in ("VT", "TE", "ET"))
 # Here the outlines were copied from a template, or follow another convention than ours. A point
 # that would move further than this many pixels stays unlabelled.
 MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea": 3.0}
+# The wall is a template that was placed once for each clip, up to 5 mm apart on one speaker. A
+# network would learn those placements by heart, so it is kept only where it fits the image.
+MAX_WALL_MOVE_PX = 0.6
 
 
 def chain_index(chain: str) -> np.ndarray:
@@ -86,6 +89,8 @@ def label_frame(points: np.ndarray, marks: dict[str, Any]) -> np.ndarray:
     wall = CONTOUR_INDEX["pharynx"]
     untraced = (points[wall, 1] < marks["VEL"][1] - 3) | (points[wall, 1] > marks["GLTB"][1])
     labels[wall[untraced & (moved[wall] > 1.2)]] = np.nan
+    if np.nanmedian(moved[wall[~untraced]]) > MAX_WALL_MOVE_PX:
+        labels[wall] = np.nan
     labels[VT] = marks["VEL"]
     return labels if np.nanmedian(moved) < 2 else np.full_like(labels, np.nan)
 

@@ -5,8 +5,8 @@
 #
 # OUTLINES is the folder that prepare_usc_timit.py reads. RUNS receives three bundles:
 #   simulated   sees no real scan, and splits the outlines into articulators
-#   held_out    goes on with six speakers, so that F4 and M4 can be scored
-#   shipped     goes on with all eight
+#   held_out    goes on from it with six speakers, so that F4 and M4 can be scored
+#   shipped     the same, with all eight
 set -euo pipefail
 outlines=${1:?usage: reproduce_weights.sh OUTLINES RUNS}
 runs=${2:?usage: reproduce_weights.sh OUTLINES RUNS}
@@ -19,12 +19,12 @@ train() {
 }
 
 train_on_outlines() {
-    train "$1" --initial_weights "$runs/$2/models/model.pt" --dataset_dir "$runs/usc-timit" \
-        --validation_speakers "[]" --val_interval 10 "${@:3}"
+    train "$1" --initial_weights "$runs/simulated/models/model.pt" --dataset_dir "$runs/usc-timit" \
+        --epochs 30 --learning_rate 0.002 --validation_speakers "[]" --val_interval 10 "${@:2}"
 }
 
 train simulated --epochs 30 --learning_rate 0.005
 python "$root/scripts/prepare_usc_timit.py" "$outlines" -o "$runs/usc-timit" --bundle "$runs/simulated"
-train_on_outlines held_out simulated --epochs 80 --learning_rate 0.003 --left_out_speakers "[F4,M4]"
-train_on_outlines shipped held_out --epochs 40 --learning_rate 0.0015
+train_on_outlines held_out --left_out_speakers "[F4,M4]"
+train_on_outlines shipped
 echo "To ship them, copy $runs/shipped/models/model.pt to $bundle/models/."
