@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from support import ROOT, write_video
+from support import ROOT, mean_distance, write_video
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("bundles/*/docs/*.md")]
 
@@ -25,7 +25,8 @@ def test_the_readme_example(tmp_path, monkeypatch, clip):
 def test_the_python_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_examples("docs/python.md")
-    np.testing.assert_allclose(names["tip_mm"], 2 * names["truth"].landmarks["TT"], atol=4)
+    assert mean_distance(names["tracing"].landmarks, names["truth"].landmarks) < 1
+    np.testing.assert_allclose(names["tip_mm"], 2 * names["tracing"].landmarks["TT"])
     assert np.flatnonzero(names["label"].traced).tolist() == [3]
 
 
