@@ -5,7 +5,9 @@ import shutil
 
 import numpy as np
 import pytest
-from support import ROOT, python, read_csv
+from support import ROOT, mean_distance, python
+
+from vtbundle import load_tracing
 
 pytestmark = pytest.mark.external
 
@@ -39,9 +41,5 @@ def test_an_installed_copy_traces_offline(tmp_path, clip, package):
     result = python("-c", OFFLINE, "trace", "scan.npy", "-o", "out", cwd=tmp_path, env=environment)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count(str(site)) == 2
-    tip = next(
-        row for row in read_csv(tmp_path / "out/scan/landmarks.csv") if row["landmark"] == "TT"
-    )
-    assert [float(tip["x_px"]), float(tip["y_px"])] == pytest.approx(
-        clip[1].landmarks["TT"][0], abs=2
-    )
+    found = load_tracing(tmp_path / "out/scan/tracing.npz")
+    assert mean_distance(found.landmarks, clip[1].landmarks) < 1
