@@ -51,9 +51,10 @@ def test_verify_net_in_out():
 
 
 @pytest.mark.parametrize(("config", "kind"), [("train", "train"), ("inference", "infer")])
-def test_check_properties(config, kind):
+def test_check_properties(config, kind, tmp_path):
     path = str(ROOT / f"configs/{config}.yaml")
-    workflow = bundle.ConfigWorkflow(path, workflow_type=kind, logging_file=False)
+    scratch = {"output_dir": str(tmp_path), "cache_dir": str(tmp_path), "validation_scans": 8}
+    workflow = bundle.ConfigWorkflow(path, workflow_type=kind, logging_file=False, **scratch)
     workflow.initialize()
     assert workflow.check_properties() == []
 

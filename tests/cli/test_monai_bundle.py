@@ -170,6 +170,15 @@ def test_a_wrong_override_is_refused(train, override, message):
         train(**override)
 
 
+def test_a_folder_of_other_files_is_refused_but_leftover_curves_are_not(train, tmp_path):
+    (tmp_path / "run/tensorboard").mkdir(parents=True)
+    (tmp_path / "run/LICENSE").write_text("mine")
+    with pytest.raises(SystemExit, match="holds files and is no run"):
+        train()
+    (tmp_path / "run/LICENSE").unlink()
+    assert train()["epoch"] == 1
+
+
 def test_the_last_epoch_is_always_validated(train):
     assert train(epochs=3, val_interval=5)["best"][1] == 3
 

@@ -31,14 +31,20 @@ class TrainingSet(Dataset):
             raise InputError(f"traced_share is {traced_share}. Give a share from 0 to 1.")
         speakers = list(traced.training.values())
         share = float(traced_share) if speakers else 0.0
-        self._pools = [simulated.items if share < 1 else [], *speakers]
+        self._simulated, self._speakers = simulated, speakers
         self._chances = torch.tensor([1 - share] + [share / len(speakers) for _ in speakers])
         if share < 1 and not simulated.count:
             raise InputError("There is nothing to train on. Give --simulated_scans above 0.")
         super().__init__(range(length), transform)
 
+    def prepare(self) -> None:
+        """Simulate the scans now, so that neither the first epoch nor each worker has to."""
+        if self._chances[0]:
+            _ = self._simulated.items
+
     def _transform(self, index: int) -> Any:
-        pool = self._pools[int(torch.multinomial(self._chances, 1))]
+        source = int(torch.multinomial(self._chances, 1))
+        pool = self._speakers[source - 1] if source else self._simulated.items
         return self.transform(pool[int(torch.randint(len(pool), ()))])
 
 

@@ -40,7 +40,8 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 def _check_resumable(folder: Path, settings: dict[str, Any], data_digest: str) -> None:
     if not (folder / MARKER).is_file():
-        if any(folder.glob("*")):
+        # Merely building the trainer, as `check_properties` does, opens TensorBoard's files.
+        if any(path.name != "tensorboard" for path in folder.glob("*")):
             raise BundleError(f"{folder} holds files and is no run. Give a new --output_dir.")
         return
     if not (folder / CHECKPOINT).exists():

@@ -183,6 +183,7 @@ validate:
 
 # Expressions that prepare the built trainer, before it runs.
 before_training:
+  - $@train::dataset.prepare()
   - $@validate::early_stopping.set_trainer(@train::trainer)
 
 initialize:
