@@ -31,7 +31,7 @@ class TracingEvaluator(Evaluator):
     ) -> None:
         items = [dataset[i] for i in range(len(dataset))]
         super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
-        self.pipeline, self.output_dir = pipeline, Path(str(output_dir))
+        self.pipeline, self.output_dir = pipeline, Path(output_dir)
         self.failures: list[str] = []
 
     def _iteration(self, engine: Any, batchdata: Mapping[str, Any]) -> dict[str, Any]:

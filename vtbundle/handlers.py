@@ -38,7 +38,7 @@ class RunCheckpoint:
         validator: SupervisedEvaluator,
         initial_weights: str | Path | None = None,
     ) -> None:
-        self.folder, self.scheduler, self.validator = Path(str(output_dir)), scheduler, validator
+        self.folder, self.scheduler, self.validator = Path(output_dir), scheduler, validator
         self.initial_weights = initial_weights
 
     def attach(self, engine: Engine) -> None:

@@ -55,12 +55,11 @@ def _seen_pose(
     label: Path, still: Series, points: np.ndarray, witness: Witness | None
 ) -> np.ndarray:
     """Return where the head is by the image alone, having checked that the labels lie on it."""
-    seen = pose = None
-    with suppress(InputError):  # A scan that the witness cannot trace is worth training on.
-        if witness:
+    seen = np.full_like(points, np.nan)
+    if witness:
+        with suppress(InputError):  # A scan that the witness cannot trace is worth training on.
             seen = conform(witness(still))[0]
-            pose = _own_pose(seen, still.pixel_aspect)
-    if seen is None or pose is None:
+    if (pose := _own_pose(seen, still.pixel_aspect)) is None:
         return frame_pose(still.frame_shape, still.pixel_aspect)
     apart = np.linalg.norm((points - seen) @ np.linalg.inv(pose)[:2, :2].T, axis=1) * VIEW_MM / 2
     apart = apart[np.isfinite(apart)]

@@ -78,7 +78,7 @@ class TracedScans:
         self.digest = ""
         if dataset_dir is None:
             return
-        folder = Path(str(dataset_dir))
+        folder = Path(dataset_dir)
         labels = _labels_by_speaker(folder)
         left_out = _names(left_out_speakers, list(labels), folder)
         speakers = [name for name in labels if name not in left_out]

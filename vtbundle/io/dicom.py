@@ -4,6 +4,7 @@ No message quotes a header, and pydicom's warnings are silenced, since both can 
 """
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,7 +92,7 @@ def _component(frame: FrameHeader) -> int:
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
-def _check_one_slice(name: str, headers: Sequence[FrameHeader]) -> None:
+def _check_one_slice_and_echo(name: str, headers: Sequence[FrameHeader]) -> None:
     for keyword, group, tolerance in (
         ("ImagePositionPatient", "PlanePositionSequence", 0.5),
         ("ImageOrientationPatient", "PlaneOrientationSequence", 0.02),
@@ -113,13 +114,15 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
                 identity = (header.get(k) for k in ("SOPInstanceUID", "InstanceNumber"))
                 found[(*identity, header.index, hash(image.tobytes()))] = header, image
     with _parsing(name):
-        if (best := min(_component(header) for header, _ in found.values())) == 2:
+        components = defaultdict(list)
+        for header, image in found.values():
+            components[_component(header)].append((header, image))
+        if min(components) == 2:
             raise InputError(f"{name} holds phase images only. Give the magnitude series.")
-        frames = [frame for frame in found.values() if _component(frame[0]) == best]
-        headers, images = zip(*frames, strict=True)
+        headers, images = zip(*components[min(components)], strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
-        _check_one_slice(name, headers)
+        _check_one_slice_and_echo(name, headers)
         order, time_s = order_by_time(headers)
         size = headers[0].get("PixelSpacing", "PixelMeasuresSequence")
         spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None

@@ -50,8 +50,10 @@ def walk(root: Path) -> Iterator[Path]:
     yield from (Path(error.filename) for error in closed)
 
 
-def _is_label_map(path: Path, root: Path, kind: Format) -> bool:
-    """Whether the file is named as a mask, or lies in a folder that is, and has few values."""
+def _is_stray(path: Path, root: Path, kind: Format) -> bool:
+    """Whether the file holds no images, or a label map: few values under a name that says so."""
+    if kind.is_stray and kind.is_stray(path):
+        return True
     if kind.name == "video" or not _LABEL_NAME.search(str(path.relative_to(root))):
         return False
     frames = kind.read(path).frames
@@ -63,9 +65,7 @@ def _group_of(path: Path, root: Path | None, sequence: bool) -> str | None:
     alone, kind = f"file {path.name}", format_of(path)
     try:
         if kind:
-            if root and (
-                (kind.is_stray and kind.is_stray(path)) or _is_label_map(path, root, kind)
-            ):
+            if root and _is_stray(path, root, kind):
                 return None
             return "sequence" if sequence and kind.is_image else alone
         if path.is_dir():
