@@ -71,7 +71,7 @@ def label_lower(points: np.ndarray, outline: np.ndarray, marks: dict[str, Any]) 
     return slid(points, np.setdiff1d(index, [*root, *epiglottis[epiglottis < ET]]), outline)
 
 
-def label_frame(points: np.ndarray, marks: dict[str, Any]) -> np.ndarray:
+def label_frame(points: np.ndarray, marks: dict[str, Any], every_wall: bool) -> np.ndarray:
     upper, lower, back = (marks[f"contour{k}"] for k in "123")
     if project(lower, marks["LL"]) > project(lower, marks["AVR"]):  # Some run the other way.
         lower = lower[::-1]
@@ -89,7 +89,7 @@ def label_frame(points: np.ndarray, marks: dict[str, Any]) -> np.ndarray:
     wall = CONTOUR_INDEX["pharynx"]
     untraced = (points[wall, 1] < marks["VEL"][1] - 3) | (points[wall, 1] > marks["GLTB"][1])
     labels[wall[untraced & (moved[wall] > 1.2)]] = np.nan
-    if np.nanmedian(moved[wall[~untraced]]) > MAX_WALL_MOVE_PX:
+    if not every_wall and np.nanmedian(moved[wall[~untraced]]) > MAX_WALL_MOVE_PX:
         labels[wall] = np.nan
     labels[VT] = marks["VEL"]
     return labels if np.nanmedian(moved) < 2 else np.full_like(labels, np.nan)
@@ -112,6 +112,11 @@ def main() -> None:
     parser.add_argument("outlines", metavar="OUTLINES", type=Path)
     parser.add_argument("-o", "--output", metavar="DATA", type=Path, required=True)
     parser.add_argument("--bundle", required=True, help="the bundle that splits the outlines")
+    parser.add_argument(
+        "--every-wall",
+        action="store_true",
+        help="keep the pharyngeal wall also where the bundle disagrees, as a reference must",
+    )
     args = parser.parse_args()
     if not (files := sorted(args.outlines.glob("*.mat"))):
         parser.error(f"{args.outlines} holds no .mat files")
@@ -125,7 +130,7 @@ def main() -> None:
         labels = np.full_like(points, np.nan)
         for t, marks in sound_frames(outlines):
             if np.isfinite(points[t, VT]).all():
-                labels[t] = label_frame(points[t], marks)
+                labels[t] = label_frame(points[t], marks, args.every_wall)
         provenance = {
             "origin": "outlines and VT by people; articulators and other landmarks model-labelled",
             "labelled_with": predicted.provenance,

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from vtbundle.anatomy import CONTOUR_INDEX, POINT_COUNT
-from vtbundle.losses import PointLoss, _EntropyAndGather
+from vtbundle.contours.regions import AIRWAY, TISSUE, UNKNOWN
+from vtbundle.losses import AirwayPenalisedLoss, HeatmapL1Loss, PointLoss, _EntropyAndGather
 from vtbundle.transforms import GaussianHeatmapd
 
 
@@ -47,3 +48,32 @@ def test_the_hand_written_gradient_is_autograds():
     gradients = [torch.autograd.grad(3 * a + (b**2).sum(), logits)[0] for a, b in (ours, plain)]
     torch.testing.assert_close(ours, plain)
     torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize("alpha", [0, 1, 2.5])
+@pytest.mark.parametrize(
+    ("true", "likeliest", "penalised"),
+    [
+        (2, AIRWAY, True),
+        (AIRWAY, 2, False),
+        (2, TISSUE, False),
+        (2, 3, False),
+        (TISSUE, AIRWAY, False),
+    ],
+)
+def test_only_an_edge_taken_for_airway_is_penalised(alpha, true, likeliest, penalised):
+    logits = torch.zeros(1, 14, 1, 3)
+    logits[0, likeliest] = math.log(13)  # It then has 1/2, and each other class 1/26.
+    classes = torch.tensor([[[true, likeliest, UNKNOWN]]])
+    expected = ((1 + alpha * penalised) * math.log(26) + math.log(2)) / 2
+    assert float(AirwayPenalisedLoss(alpha)(logits, {"classes": classes})) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(0, (0.5 + 0.1) / 2), (20, (21 * 0.5 + 0.1) / 2)])
+def test_the_mean_absolute_error_of_the_labelled_maps(weight, expected):
+    maps = torch.tensor([[0.5, -0.1], [0.9, 0.9]]).view(1, 2, 1, 2)
+    wanted = torch.tensor([[1.0, 0], [0, 0]]).view(1, 2, 1, 2)
+    batch = {"heatmaps": wanted, "labelled": torch.tensor([[True, False]])}
+    assert float(HeatmapL1Loss(weight)(maps, batch)) == pytest.approx(expected)

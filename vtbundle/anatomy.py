@@ -4,6 +4,8 @@ The model predicts `POINT_COUNT` points. Neighbours in a chain share their joint
 that lies on a contour is one of that contour's points, so neither can drift apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 CHAINS = {
@@ -62,3 +64,13 @@ def _number_points() -> tuple[dict[str, np.ndarray], dict[str, int], int]:
 
 
 CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT = _number_points()
+
+
+class Layout(NamedTuple):
+    """Which of a model's points make up each contour, and which is each landmark."""
+
+    contours: dict[str, np.ndarray]
+    landmarks: dict[str, int]
+
+
+FULL_LAYOUT = Layout(CONTOUR_INDEX, LANDMARK_INDEX)

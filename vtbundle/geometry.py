@@ -40,8 +40,10 @@ def fit_similarity(source: np.ndarray, target: np.ndarray, weights: ArrayLike = 
 
 
 def arc_length(line: np.ndarray) -> np.ndarray:
-    """Return the distance along a polyline (N, 2) from its start to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*(line[1:] - line[:-1]).T))])
+    """Return the distance along a polyline (..., N, 2) from its start to each of its points."""
+    step = line[..., 1:, :] - line[..., :-1, :]
+    arc = np.cumsum(np.hypot(step[..., 0], step[..., 1]), -1)
+    return np.concatenate([np.zeros((*arc.shape[:-1], 1)), arc], -1)
 
 
 def along(line: np.ndarray, distances: ArrayLike) -> np.ndarray:
@@ -62,12 +64,23 @@ def resample(line: np.ndarray, count: int, pins: dict[int, float] | None = None)
     return along(line, np.interp(np.arange(count), index, [pins[i] for i in index]))
 
 
+def to_segments(points: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how close points (..., N, 2) come to each segment of lines (..., M, 2), and where.
+
+    Both are (..., N, M - 1): the squared distance, and the share of the way along the segment.
+    """
+    dx, dy = (points[..., :, None, axis] - lines[..., None, :-1, axis] for axis in (0, 1))
+    sx, sy = (np.diff(lines[..., None, :, axis]) for axis in (0, 1))
+    share = ((dx * sx + dy * sy) / (sx**2 + sy**2 + 1e-12)).clip(0, 1)
+    return (dx - share * sx) ** 2 + (dy - share * sy) ** 2, share
+
+
 def project(line: np.ndarray, point: np.ndarray) -> float:
     """Return the distance along a polyline at which it comes closest to `point`."""
-    step = np.diff(line, axis=0)
-    share = np.clip(((point - line[:-1]) * step).sum(1) / ((step**2).sum(1) + 1e-12), 0, 1)
-    nearest = np.hypot(*(line[:-1] + share[:, None] * step - point).T).argmin()
-    return float(arc_length(line)[nearest] + share[nearest] * np.hypot(*step[nearest]))
+    (squared,), (share,) = to_segments(np.asarray(point)[None], line)
+    nearest = squared.argmin()
+    length = np.hypot(*(line[nearest + 1] - line[nearest]))
+    return float(arc_length(line)[nearest] + share[nearest] * length)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -95,3 +108,18 @@ def crossings(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return which segments of polylines (F, N, 2) and (F, M, 2) cross: (F, N - 1, M - 1)."""
     forth = _straddles(a, b)
     return forth & (forth if a is b else _straddles(b, a)).swapaxes(1, 2)
+
+
+def at_shares(lines: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the points (F, len(shares), 2) at shares of the length of each of lines (F, N, 2)."""
+    arc = arc_length(lines)
+    return at_levels(lines, arc, shares * arc[:, -1:])
+
+
+def at_levels(lines: np.ndarray, level: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return where on lines (F, N, 2) a `level` (F, N) that never falls is as `wanted` (F, M)."""
+    segment = ((level[:, None, :] <= wanted[..., None]).sum(2) - 1).clip(0, level.shape[1] - 2)
+    frame = np.arange(len(lines))[:, None]
+    before, after = level[frame, segment], level[frame, segment + 1]
+    share = ((wanted - before) / (after - before + 1e-12)).clip(0, 1)[..., None]
+    return lines[frame, segment] * (1 - share) + lines[frame, segment + 1] * share

@@ -5,8 +5,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from vtbundle.anatomy import CONTOUR_INDEX, POINT_COUNT
+from vtbundle.contours.regions import AIRWAY, TISSUE, UNKNOWN
 from vtbundle.transforms.heatmaps import Window, by_cell, to_cells
 
 
@@ -53,7 +55,7 @@ class PointLoss(nn.Module):
         cells = to_cells(target["points"], logits.shape[-1])
         known = cells.isfinite().all(-1)
         tangent = (cells[:, self._after] - cells[:, self._before]).nan_to_num()
-        tangent = nn.functional.normalize(tangent, dim=-1)
+        tangent = F.normalize(tangent, dim=-1)
         cells = cells.nan_to_num()
         window = Window(cells.round().long(), logits.shape[-1])
         flat, maps = by_cell(logits).float(), by_cell(target["heatmaps"])
@@ -66,3 +68,41 @@ class PointLoss(nn.Module):
         )
         taught = (known | target["absent"][:, None]).sum().clamp(min=1)
         return (entropy + (distance * known).sum()) / taught
+
+
+class AirwayPenalisedLoss(nn.Module):
+    """Equation 3 of Somandepalli et al. (2017), as a mean over the pixels of known class.
+
+    It is the cross-entropy, weighted by 1 + `alpha` where an articulator's edge is taken for
+    airway. The opposite mistake costs nothing extra.
+    """
+
+    def __init__(self, alpha: float = 1.0) -> None:
+        super().__init__()
+        self.alpha = float(alpha)
+
+    def forward(self, logits: Tensor, target: Mapping[str, Tensor]) -> Tensor:
+        """Return the loss of logits (B, 14, S, S) against a batch's `classes` (B, S, S)."""
+        logits, classes = by_cell(logits).flatten(0, 1).float(), target["classes"].flatten()
+        entropy = F.cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="none")
+        missed = (classes > TISSUE) & (classes < AIRWAY) & (logits.argmax(1) == AIRWAY)
+        return (entropy * (1 + self.alpha * missed)).sum() / (classes != UNKNOWN).sum().clamp(min=1)
+
+
+class HeatmapL1Loss(nn.Module):
+    """The mean absolute error of the heat maps of those landmarks that are labelled.
+
+    Args:
+        peak_weight: A pixel counts 1 + this times its target. At 0, the paper's loss, an all-zero
+            map is the best answer until the network knows where a landmark is.
+    """
+
+    def __init__(self, peak_weight: float = 0.0) -> None:
+        super().__init__()
+        self.peak_weight = float(peak_weight)
+
+    def forward(self, maps: Tensor, target: Mapping[str, Tensor]) -> Tensor:
+        """Return the loss of maps (B, K, S, S) against a batch's `heatmaps` and `labelled`."""
+        wanted, labelled = target["heatmaps"], target["labelled"]
+        errors = ((maps.float() - wanted).abs() * (1 + self.peak_weight * wanted)).mean((2, 3))
+        return (errors * labelled).sum() / labelled.sum().clamp(min=1)

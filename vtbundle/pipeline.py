@@ -66,5 +66,6 @@ class Pipeline:
         pixels = hashlib.sha256()
         for frame in series.frames:
             pixels.update(frame.tobytes())
-        provenance = self.provenance | {"pixels_sha256": pixels.hexdigest()}
+        provenance = self.provenance | item.get("provenance", {})
+        provenance["pixels_sha256"] = pixels.hexdigest()
         return series, replace(tracing, provenance=provenance)

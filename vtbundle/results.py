@@ -7,6 +7,7 @@ from vtbundle.errors import InputError
 from vtbundle.io.atomic import atomic_folder
 from vtbundle.io.tables import write_contours, write_landmarks, write_measures
 from vtbundle.io.tracing_file import save_tracing
+from vtbundle.io.tracing_folder import RESULT_NAME
 from vtbundle.measures.gaps import gap_measures
 from vtbundle.report.page import write_report
 from vtbundle.series import Series
@@ -23,4 +24,4 @@ def write_results(series: Series, tracing: Tracing, folder: str | Path) -> None:
         write_measures(tracing, measures.result(), scratch / "measures.csv")
         write_contours(tracing, scratch / "contours.csv")
         write_landmarks(tracing, scratch / "landmarks.csv")
-        save_tracing(tracing, scratch / "tracing.npz")
+        save_tracing(tracing, scratch / RESULT_NAME)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vtbundle.anatomy import ARTICULATORS, CONTOUR_INDEX, LANDMARK_INDEX, LANDMARKS
+from vtbundle.anatomy import ARTICULATORS, FULL_LAYOUT, LANDMARKS, Layout
 from vtbundle.errors import InputError
 from vtbundle.series import Series, as_spacing, as_times
 
@@ -77,16 +77,17 @@ class Tracing:
         *,
         confidence: np.ndarray | None = None,
         provenance: dict[str, Any] | None = None,
+        layout: Layout = FULL_LAYOUT,
     ) -> "Tracing":
-        """Name the model's points (frames, POINT_COUNT, 2) on `series`."""
+        """Name a model's points (frames, points, 2) on `series`."""
         return cls(
             frame_count=len(series),
             frame_shape=series.frame_shape,
-            contours={name: points[:, index] for name, index in CONTOUR_INDEX.items()},
-            landmarks={name: points[:, index].copy() for name, index in LANDMARK_INDEX.items()},
+            contours={name: points[:, index] for name, index in layout.contours.items()},
+            landmarks={name: points[:, index].copy() for name, index in layout.landmarks.items()},
             confidence={}
             if confidence is None
-            else {name: confidence[:, index].copy() for name, index in LANDMARK_INDEX.items()},
+            else {name: confidence[:, index].copy() for name, index in layout.landmarks.items()},
             spacing_mm=series.spacing_mm,
             time_s=series.time_s,
             provenance=provenance or {},

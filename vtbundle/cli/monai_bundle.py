@@ -68,6 +68,8 @@ def train() -> None:
         value, config = parser.get_parsed_content, dict(parser.get())
         for key in filter(value, ("dataset_dir", "initial_weights")):
             config[key] = str(Path(value(key)).resolve())
+        if config.get("locator") and Path(value("locator")).is_dir():
+            config["locator"] = str(Path(value("locator")).resolve())
         if config["initial_weights"]:
             read_tensors(Path(config["initial_weights"]))
         root, folder = Path(value("bundle_root")), Path(value("output_dir"))

@@ -13,13 +13,12 @@ from vtbundle.contours.conform import conform
 from vtbundle.contours.pose import MEAN_SHAPE, VIEW_MM, fit_pose, frame_pose, misfit
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine
-from vtbundle.io.formats import format_of, stem
+from vtbundle.io.formats import stem
 from vtbundle.io.reading import read_series
 from vtbundle.io.tracing_file import load_tracing
+from vtbundle.io.tracing_folder import LABEL_SUFFIX, is_scan_file
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
-
-SUFFIX = ".tracing.npz"
 
 Item = dict[str, Any]
 Witness = Callable[[Series], Tracing]
@@ -27,13 +26,13 @@ Witness = Callable[[Series], Tracing]
 _MAX_DISAGREEMENT_MM = 20
 
 
-def _scan_beside(label: Path) -> Path:
-    name = label.name.removesuffix(SUFFIX)
+def scan_beside(label: Path) -> Path:
+    """Return the file or folder that a label belongs to."""
+    name = label.name.removesuffix(LABEL_SUFFIX)
     scans = [
         path
         for path in label.parent.iterdir()
-        if path.name == name
-        or (stem(path) == name and (format_of(path) or path.suffix.lower() == ".dcm"))
+        if path.name == name or (stem(path) == name and is_scan_file(path))
     ]
     if len(scans) != 1:
         raise InputError(
@@ -84,7 +83,7 @@ def _check_directions(label: Path, points: np.ndarray, pose: np.ndarray) -> None
 
 def read_items(label: Path, witness: Witness | None) -> list[Item]:
     """Return an item for each labelled frame that is not blank."""
-    tracing, scan = load_tracing(label), _scan_beside(label)
+    tracing, scan = load_tracing(label), scan_beside(label)
     series = read_series(scan, spacing_mm=tracing.spacing_mm, sequence=True)
     if (shape := (tracing.frame_count, *tracing.frame_shape)) != series.frames.shape:
         raise InputError(
@@ -107,5 +106,6 @@ def read_items(label: Path, witness: Witness | None) -> list[Item]:
         own = _own_pose(points[i], series.pixel_aspect)
         pose = seen if own is None else own
         _check_directions(label, points[i], pose)
-        items.append({"image": series.frames[i].copy(), "points": points[i], "pose": pose})
+        item = {"image": series.frames[i].copy(), "points": points[i], "pose": pose}
+        items.append(item | {"aspect": series.pixel_aspect})
     return items

@@ -9,9 +9,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from vtbundle.datasets.labels import SUFFIX, Item, Witness, read_items
+from vtbundle.datasets.labels import Item, Witness, read_items
 from vtbundle.errors import InputError
 from vtbundle.io.discovery import natural_key, walk
+from vtbundle.io.tracing_folder import LABEL_SUFFIX
 
 Names = str | int | Sequence[str | int]
 
@@ -28,24 +29,25 @@ def _names(names: Names, speakers: Sequence[str], folder: Path) -> list[str]:
     return listed
 
 
-def _labels_by_speaker(folder: Path) -> dict[str, list[Path]]:
+def labels_by_speaker(folder: Path) -> dict[str, list[Path]]:
+    """Return each speaker's label files in a training folder."""
     found: dict[str, list[Path]] = {}
     for speaker in sorted(filter(Path.is_dir, folder.glob("[!.]*")), key=natural_key):
         archives = sorted((f for f in walk(speaker) if f.suffix == ".npz"), key=natural_key)
         for path in archives:
-            if not path.name.endswith(SUFFIX):
+            if not path.name.endswith(LABEL_SUFFIX):
                 raise InputError(
-                    f"{path} is not named as a label. Put it beside its scan as <name>{SUFFIX}, "
-                    "or move it out of the training folder."
+                    f"{path} is not named as a label. Put it beside its scan as "
+                    f"<name>{LABEL_SUFFIX}, or move it out of the training folder."
                 )
         if archives:
             found[speaker.name] = archives
         else:
             _log.warning("%s has no labels, and is left out.", speaker)
-    if not found or any(folder.glob(f"*{SUFFIX}")):
+    if not found or any(folder.glob(f"*{LABEL_SUFFIX}")):
         raise InputError(
             f"{folder} is no training folder. Give each speaker a folder in it, "
-            f"with a <name>{SUFFIX} beside each scan <name>."
+            f"with a <name>{LABEL_SUFFIX} beside each scan <name>."
         )
     return found
 
@@ -79,7 +81,7 @@ class TracedScans:
         if dataset_dir is None:
             return
         folder = Path(dataset_dir)
-        labels = _labels_by_speaker(folder)
+        labels = labels_by_speaker(folder)
         left_out = _names(left_out_speakers, list(labels), folder)
         speakers = [name for name in labels if name not in left_out]
         if validation_speakers is None:

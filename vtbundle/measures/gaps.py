@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from vtbundle.geometry import crossings
+from vtbundle.geometry import arc_length, at_levels, crossings, to_segments
 from vtbundle.tracing import Tracing
 
 
 def _nearest_squared(points: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Return the least squared distance from any of points (F, N, 2) to lines (F, M, 2)."""
-    dx, dy = (points[:, :, None, axis] - lines[:, None, :-1, axis] for axis in (0, 1))
-    sx, sy = (np.diff(lines[:, None, :, axis]) for axis in (0, 1))
-    share = ((dx * sx + dy * sy) / (sx**2 + sy**2 + 1e-12)).clip(0, 1)
-    return ((dx - share * sx) ** 2 + (dy - share * sy) ** 2).min((1, 2))
+    return to_segments(points, lines)[0].min((1, 2))
 
 
 def gap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -32,18 +29,12 @@ def _between(lines: np.ndarray, level: np.ndarray, low: np.ndarray, high: np.nda
 
     Points outside collapse onto the cut, so all frames keep the same number.
     """
-    wanted = np.minimum(np.maximum(level, low), high)
-    segment = ((level[:, None, :] <= wanted[..., None]).sum(2) - 1).clip(0, level.shape[1] - 2)
-    frame = np.arange(len(lines))[:, None]
-    before, after = level[frame, segment], level[frame, segment + 1]
-    share = ((wanted - before) / (after - before + 1e-12)).clip(0, 1)[..., None]
-    return lines[frame, segment] * (1 - share) + lines[frame, segment + 1] * share
+    return at_levels(lines, level, np.minimum(np.maximum(level, low), high))
 
 
 def _stretch(lines: np.ndarray, start: float, end: float) -> np.ndarray:
     """Cut lines to the part between two shares of their length."""
-    steps = np.linalg.norm(np.diff(lines, axis=1, prepend=lines[:, :1]), axis=2)
-    arc = steps.cumsum(1)
+    arc = arc_length(lines)
     return _between(lines, arc, start * arc[:, -1:], end * arc[:, -1:])
 
 

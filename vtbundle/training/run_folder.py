@@ -15,7 +15,10 @@ from vtbundle.networks.weights import read_tensors
 MARKER = "run.json"
 
 # What inference must take over from training for the weights to mean the same.
-_MODEL_KEYS = ("view_size", "heatmap_sigma", "network_def", "decoding")
+_MODEL_KEYS = (
+    "view_size", "heatmap_sigma", "landmarks", "locate", "locator", "scaling", "network_def",
+    "decoding",
+)  # fmt: skip
 # What may differ when a run is resumed.
 _FREE_KEYS = {"epochs", "device", "amp", "workers", "patience", "cache_dir", "dataset_dir"}
 _PLACE_KEYS = ("bundle_root", "output_dir", "_meta_")
@@ -73,7 +76,8 @@ def start_run(config: dict[str, Any], bundle_root: Path, folder: Path, data_dige
     settings = json.loads(json.dumps(settings, default=str))
     _check_resumable(folder, settings, data_digest)
     root = {"bundle_root": str(folder.resolve())}
-    inference = _read_yaml(source / "inference.yaml") | root | {k: settings[k] for k in _MODEL_KEYS}
+    model = {key: settings[key] for key in _MODEL_KEYS if key in settings}
+    inference = _read_yaml(source / "inference.yaml") | root | model
     training = root | {"output_dir": "@bundle_root"} | settings
     metadata = json.loads((source / "metadata.json").read_text(encoding="utf-8"))
     metadata["name"] = f"{metadata['name'].removesuffix(' run')} run"

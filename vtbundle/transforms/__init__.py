@@ -1,22 +1,30 @@
 """Transforms that the bundles' configs name."""
 
 from vtbundle.transforms.contours import DropOutsided, PointsToTracingd, UntangleContoursd
+from vtbundle.transforms.edges import EdgeClassesd, TraceEdgesd
+from vtbundle.transforms.fixed import FixedAugmentd
 from vtbundle.transforms.framing import (
     RandAbsentd,
     RandBorderd,
     RandRotateViewd,
     RandShiftViewd,
     RandZoomViewd,
+    WholeFrameViewd,
 )
 from vtbundle.transforms.heatmaps import GaussianHeatmapd, HeatmapArgmaxd
 from vtbundle.transforms.intensity import RandBlurd, RandContrastd, RandNoised, RandShadingd
+from vtbundle.transforms.landmarks import LandmarkArgmaxd, LandmarkHeatmapd
 from vtbundle.transforms.loading import LoadSeriesd, MarkBlankFramesd
-from vtbundle.transforms.view import SampleViewd
+from vtbundle.transforms.view import SampleViewd, ScaleViewsd
 
 __all__ = [
     "DropOutsided",
+    "EdgeClassesd",
+    "FixedAugmentd",
     "GaussianHeatmapd",
     "HeatmapArgmaxd",
+    "LandmarkArgmaxd",
+    "LandmarkHeatmapd",
     "LoadSeriesd",
     "MarkBlankFramesd",
     "PointsToTracingd",
@@ -30,5 +38,8 @@ __all__ = [
     "RandShiftViewd",
     "RandZoomViewd",
     "SampleViewd",
+    "ScaleViewsd",
+    "TraceEdgesd",
     "UntangleContoursd",
+    "WholeFrameViewd",
 ]

@@ -1,4 +1,4 @@
-"""Postprocessing of a whole series' `points`, (frames, POINT_COUNT, 2) in frame pixels."""
+"""Postprocessing of a whole series' `points`, (frames, points, 2) in frame pixels."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from monai.transforms import Transform
 
+from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.contours.tangles import untangle
 from vtbundle.tracing import Tracing
 
@@ -32,7 +33,8 @@ class PointsToTracingd(Transform):
     """Split the points into named contours and landmarks, as the item's `tracing`."""
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        tracing = Tracing.from_points(data["series"], data["points"], confidence=data["confidence"])
+        series, points, layout = data["series"], data["points"], data.get("layout", FULL_LAYOUT)
+        tracing = Tracing.from_points(series, points, confidence=data["confidence"], layout=layout)
         return {**data, "tracing": tracing}
 
 

@@ -7,13 +7,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from monai.transforms import RandomizableTransform
+from monai.transforms import RandomizableTransform, Transform
 
-from vtbundle.contours.pose import ORIENTATIONS
+from vtbundle.contours.pose import ORIENTATIONS, frame_pose
 from vtbundle.geometry import similarity
 from vtbundle.simulator.tissues import smooth_noise
 
 Item = Mapping[str, Any]
+
+
+class WholeFrameViewd(Transform):
+    """Show the whole frame as it is stored, as both papers do, and not the located head."""
+
+    def __call__(self, data: Item) -> Item:
+        return {**data, "pose": frame_pose(data["image"].shape, data.get("aspect", 1.0))}
 
 
 class RandRotateViewd(RandomizableTransform):

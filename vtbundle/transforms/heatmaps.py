@@ -20,6 +20,11 @@ def to_cells(points: Tensor, size: int) -> Tensor:
     return ((points + 1) * size - 1) / 2
 
 
+def from_cells(cells: Tensor, size: int) -> Tensor:
+    """Map cells back to view coordinates."""
+    return (2 * cells + 1) / size - 1
+
+
 def by_cell(maps: Tensor) -> Tensor:
     """Return maps as (B, S * S, K), which is no copy for channels-last maps."""
     return maps.permute(0, 2, 3, 1).flatten(1, 2)
@@ -100,4 +105,4 @@ class HeatmapArgmaxd(Transform):
         squared = (window.x - cells[:, None, :, 0]) ** 2 + (window.y - cells[:, None, :, 1]) ** 2
         ideal = window.weights(-0.5 * squared / self.sigma**2)
         confidence = torch.minimum(found, ideal).sum(1)
-        return {**data, "points": (2 * cells + 1) / size - 1, "confidence": confidence}
+        return {**data, "points": from_cells(cells, size), "confidence": confidence}

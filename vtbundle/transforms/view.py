@@ -1,11 +1,11 @@
 """Resample frames into the square view that a network sees."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import torch
-from monai.transforms import RandomizableTransform
+from monai.transforms import RandomizableTransform, Transform
 from torch.nn import functional as F
 
 from vtbundle.geometry import apply_affine
@@ -85,3 +85,22 @@ class SampleViewd(RandomizableTransform):
             "points": torch.from_numpy(points.astype(np.float32)),
             "absent": torch.tensor(data.get("absent", False)),
         }
+
+
+class ScaleViewsd(Transform):
+    """Scale each view of a batch `image` (B, 1, S, S), and repeat it to `channels` channels.
+
+    Args:
+        by: The brightness that is set, "max" or "mean".
+        to: What it is set to.
+    """
+
+    def __init__(self, by: str, to: float = 1.0, channels: int = 1) -> None:
+        levels: dict[str, Callable[..., torch.Tensor]] = {"max": torch.amax, "mean": torch.mean}
+        self.level = levels[by]
+        self.to, self.channels = to, channels
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        image = data["image"].clamp(min=0)
+        image *= self.to / (self.level(image, (2, 3), True) + 1e-12)
+        return {**data, "image": image.repeat(1, self.channels, 1, 1)}

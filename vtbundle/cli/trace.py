@@ -1,4 +1,4 @@
-"""What each `vtbundle` command does. Each returns an exit status."""
+"""`vtbundle trace` and `vtbundle demo`."""
 
 import sys
 from collections.abc import Sequence

@@ -36,15 +36,21 @@ _SEARCHES = (
 
 
 class Found(NamedTuple):
-    """Points (N, POINT_COUNT, 2) in frame pixels, and their confidence (N, POINT_COUNT)."""
+    """Points (N, POINT_COUNT, 2) in frame pixels, their confidence, and each view's pose."""
 
     points: np.ndarray
     confidence: np.ndarray
+    poses: np.ndarray
 
     @property
     def score(self) -> np.ndarray:
         """Mean confidence of each frame."""
         return self.confidence.mean(1)
+
+    def take(self, rows: np.ndarray, other: "Found", chosen: np.ndarray) -> None:
+        """Overwrite some rows with the chosen ones of `other`."""
+        for own, new in zip(self, other, strict=True):
+            own[rows] = new[chosen]
 
 
 class LocatingInferer(Inferer):
@@ -83,10 +89,13 @@ class LocatingInferer(Inferer):
         network: Network,
         progress: Callable[[int], Any] = lambda frames: None,
     ) -> dict[str, Any]:
-        """Add `points` and `confidence` to an item with a `series` and its `blank` frames."""
+        """Add `points`, `confidence` and `poses` to an item with a `series` and `blank` frames."""
         series, usable = inputs["series"], ~inputs["blank"]
-        points = np.full((len(series), POINT_COUNT, 2), np.nan, np.float32)
-        confidence = np.full((len(series), POINT_COUNT), np.nan, np.float32)
+        result = Found(
+            np.full((len(series), POINT_COUNT, 2), np.nan, np.float32),
+            np.full((len(series), POINT_COUNT), np.nan, np.float32),
+            np.full((len(series), 3, 3), np.nan),
+        )
         with core_pool() as pool:
             follower = _Follower(self, network, series, pool)
             follower.start(np.flatnonzero(usable))
@@ -95,14 +104,14 @@ class LocatingInferer(Inferer):
                 if len(frames := start + np.flatnonzero(stretch)):
                     found = follower.follow(frames)
                     sure = found.score >= self.min_confidence
-                    points[frames[sure]], confidence[frames[sure]] = (part[sure] for part in found)
+                    result.take(frames[sure], found, sure)
                 progress(len(stretch))
-        if np.isnan(confidence).all():
-            raise _no_vocal_tract(series)
-        return {**inputs, "points": points, "confidence": confidence}
+        if np.isnan(result.confidence).all():
+            raise no_vocal_tract(series)
+        return {**inputs, **result._asdict()}
 
 
-def _no_vocal_tract(series: Series) -> InputError:
+def no_vocal_tract(series: Series) -> InputError:
     return InputError(
         f"{series.name} shows no vocal tract that the model can find. "
         "Give reconstructed midsagittal MRI that reaches from the lips to the pharynx."
@@ -130,7 +139,7 @@ class _Follower:
                 ]
                 self.pose = self._refit(np.median(sure, axis=0), pose)
                 return
-        raise _no_vocal_tract(self.series)
+        raise no_vocal_tract(self.series)
 
     def follow(self, frames: np.ndarray) -> Found:
         """Trace some frames, giving those that do not fit the current pose one of their own."""
@@ -148,8 +157,7 @@ class _Follower:
             tried = astray[:reach]
             again = self._predict(frames[tried], [own])
             better = again.score > found.score[tried]
-            found.points[tried[better]] = again.points[better]
-            found.confidence[tried[better]] = again.confidence[better]
+            found.take(tried[better], again, better)
             settled = ~self._astray(again, own)
             settled[0] = True
             if settled.sum() > len(frames) / 2:
@@ -179,7 +187,8 @@ class _Follower:
         views = torch.cat([sample_view(pixels, pose, settings.view_size) for pose in poses])
         decoded = settings.decoding({"pred": self.network(views.to(settings.device))})
         points = apply_affine(np.array(poses), decoded["points"].cpu().numpy())
-        return Found(points, decoded["confidence"].nan_to_num().cpu().numpy())
+        confidence = decoded["confidence"].nan_to_num().cpu().numpy()
+        return Found(points, confidence, np.repeat(poses, len(frames), 0))
 
     def _refit(self, points: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """Return the pose that `points` imply, or `pose` if they are too scattered to imply one."""

@@ -1,0 +1,1 @@
+"""Score tracings against reference tracings."""

@@ -1,0 +1,6 @@
+"""Inferers that the bundles' configs name."""
+
+from vtbundle.inferers.locating import LocatingInferer
+from vtbundle.inferers.view import ViewInferer
+
+__all__ = ["LocatingInferer", "ViewInferer"]
