@@ -39,7 +39,9 @@ class _Graph:
 
     def best(self, pixels: np.ndarray, scores: np.ndarray, count: int = 1) -> np.ndarray:
         """Return where in `pixels` each map's `count` highest scores are."""
-        order = np.lexsort((-scores, self.owner[pixels]))
+        order = np.argsort(
+            self.owner[pixels] * (1.0 + scores.max(initial=0)) - scores, kind="stable"
+        )
         owners = self.owner[pixels[order]]
         return order[np.arange(len(order)) - np.searchsorted(owners, owners) < count]
 
@@ -69,9 +71,9 @@ def _walk(graph: _Graph, seeds: np.ndarray, jump: bool) -> np.ndarray:
     while len(walks):
         after = choose(walks, graph.near[here])
         if jump and len(steps) > 1 and (stuck := after == 0).any():
-            # Only ahead, or a walk would come back along the far side of a thick edge.
+            # Never backwards, or a walk would come back along the far side of a thick edge.
             heading = graph.xy[here[stuck]] - graph.xy[steps[max(-4, -len(steps))][walks[stuck]]]
-            ahead = heading @ _FAR.T > np.hypot(*heading.T)[:, None]
+            ahead = heading @ _FAR.T >= 0
             after[stuck] = choose(walks[stuck], graph.around(here[stuck], _FAR) * ahead)
         steps.append(np.zeros_like(seeds))
         steps[-1][walks] = after

@@ -15,7 +15,7 @@ from vtbundle.networks.weights import read_tensors
 MARKER = "run.json"
 
 # What inference must take over from training for the weights to mean the same.
-_MODEL_KEYS = (
+MODEL_KEYS = (
     "view_size", "heatmap_sigma", "landmarks", "locate", "locator", "scaling", "network_def",
     "decoding",
 )  # fmt: skip
@@ -76,7 +76,7 @@ def start_run(config: dict[str, Any], bundle_root: Path, folder: Path, data_dige
     settings = json.loads(json.dumps(settings, default=str))
     _check_resumable(folder, settings, data_digest)
     root = {"bundle_root": str(folder.resolve())}
-    model = {key: settings[key] for key in _MODEL_KEYS if key in settings}
+    model = {key: settings[key] for key in MODEL_KEYS if key in settings}
     inference = _read_yaml(source / "inference.yaml") | root | model
     training = root | {"output_dir": "@bundle_root"} | settings
     metadata = json.loads((source / "metadata.json").read_text(encoding="utf-8"))
