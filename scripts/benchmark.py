@@ -15,12 +15,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-BUNDLE = Path(__file__).resolve().parents[1] / "bundles/vocal_tract"
+BUNDLES = Path(__file__).resolve().parents[1] / "bundles"
 
 # Start-up is over once the model is loaded. Nothing is traced beforehand to warm it.
 FILE_TO_FILES = """
 import sys, time, vtbundle
-tracer, write_results = vtbundle.Tracer(), vtbundle.write_results
+tracer, write_results = vtbundle.Tracer(sys.argv[3]), vtbundle.write_results
 began = time.perf_counter()
 series = vtbundle.read_series(sys.argv[1])
 read = time.perf_counter()
@@ -28,6 +28,21 @@ tracing = tracer.trace(series)
 traced = time.perf_counter()
 write_results(series, tracing, sys.argv[2])
 print(len(series), read - began, traced - read, time.perf_counter() - traced)
+"""
+
+# From logits to ordered contours, on one core, with the maps that the network really gives.
+GREEDY_TRACER = """
+import sys, time, torch, vtbundle
+torch.set_num_threads(1)
+tracer, series = vtbundle.Tracer("semantic_edge"), vtbundle.read_series(sys.argv[1])
+decoding, spent = tracer.pipeline.inferer.decoding, []
+def timed(batch):
+    began = time.perf_counter()
+    decoded = decoding(batch)
+    spent.append(time.perf_counter() - began)
+    return decoded
+tracer.pipeline.inferer.decoding = timed
+print(tracer.trace(series.frames[:1000]).traced.sum() / sum(spent))
 """
 
 
@@ -52,30 +67,43 @@ def median_run(repeats: int, *arguments: str | Path) -> tuple[float, float, str]
     return sorted(measure(*arguments) for _ in range(repeats))[repeats // 2]
 
 
-def bundle_run(action: str, config: str) -> Sequence[str | Path]:
-    paths = ("--config_file", BUNDLE / "configs" / config, "--bundle_root", BUNDLE)
+def bundle_run(bundle: str, action: str, config: str) -> Sequence[str | Path]:
+    paths = (
+        "--config_file",
+        BUNDLES / bundle / "configs" / config,
+        "--bundle_root",
+        BUNDLES / bundle,
+    )
     return ("-m", "monai.bundle", "run", action, *paths)
 
 
-def tracing(clip: Path, out: Path, repeats: int) -> None:
-    _, memory, log = median_run(repeats, "-c", FILE_TO_FILES, clip, out / "python")
+def tracing(bundle: str, clip: Path, out: Path, repeats: int) -> None:
+    _, memory, log = median_run(repeats, "-c", FILE_TO_FILES, clip, out / "python", bundle)
     frames, *stages = map(float, log.split()[-4:])
     print(f"{clip.name}: {frames:.0f} frames")
     print(f"  file to files, after start-up: {frames / sum(stages):.0f} frames/s, {memory:.2f} GB")
     print("    read {:.2f} s, trace {:.2f} s, write {:.2f} s".format(*stages))
-    inference = (*bundle_run("inference", "inference.yaml"), "--dataset_dir", clip, "--output_dir")
+    inference = (
+        *bundle_run(bundle, "inference", "inference.yaml"),
+        "--dataset_dir",
+        clip,
+        "--output_dir",
+    )
     commands = {
-        "vtbundle trace": ("-m", "vtbundle", "trace", clip, "-o"),
+        "vtbundle trace": ("-m", "vtbundle", "trace", clip, "--bundle", bundle, "-o"),
         "monai.bundle run": inference,
     }
     for name, command in commands.items():
         seconds, memory, _ = median_run(repeats, *command, out)
         print(f"  whole command, {name}: {seconds:.1f} s, {memory:.2f} GB")
+    if bundle == "semantic_edge":
+        rate = float(median_run(repeats, "-c", GREEDY_TRACER, clip)[2].split()[-1])
+        print(f"  greedy tracer alone, on one core: {rate:.0f} frames/s")
 
 
-def training(out: Path) -> None:
+def training(bundle: str, out: Path) -> None:
     _, memory, log = measure(
-        *bundle_run("training", "train.yaml"), "--epochs", "3", "--output_dir", out
+        *bundle_run(bundle, "training", "train.yaml"), "--epochs", "3", "--output_dir", out
     )
     rate = statistics.median(map(float, re.findall(r"images_per_s: ([\d.]+)", log)))
     print(f"training, once its scans are simulated: {rate:.0f} images/s, {memory:.2f} GB")
@@ -84,6 +112,7 @@ def training(out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", metavar="CLIP", nargs="*", type=Path)
+    parser.add_argument("--bundle", default="vocal_tract", help="a shipped bundle's name")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--no-training", action="store_true")
     args = parser.parse_args()
@@ -92,9 +121,9 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch:
         for clip in args.clips:
-            tracing(clip, Path(scratch), args.repeats)
+            tracing(args.bundle, clip, Path(scratch), args.repeats)
         if not args.no_training:
-            training(Path(scratch, "run"))
+            training(args.bundle, Path(scratch, "run"))
 
 
 if __name__ == "__main__":

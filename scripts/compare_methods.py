@@ -111,6 +111,14 @@ def train(method: Method, runs: Path) -> None:
     train_bundle(run, method.bundle, options, overlay)
 
 
+def check_unseen(run: Path) -> None:
+    """Stop at a run that something else left in RUNS, and that may have seen the test speakers."""
+    dlib = run / "settings.json"
+    settings = json.loads(dlib.read_text()) if dlib.exists() else settings_of(run)
+    if settings["left_out_speakers"] != list(LEFT_OUT):
+        raise SystemExit(f"error: {run} did not leave out {' and '.join(LEFT_OUT)}. Move it away.")
+
+
 def prepare_data(outlines: Path, runs: Path) -> None:
     train_on_simulations(runs / "simulated")
     for name, options in (("usc-timit", []), ("references", ["--every-wall"])):
@@ -139,7 +147,7 @@ def figures(
     out: Path, reference: Path, group: str, names: tuple[str, ...], *keys: str
 ) -> list[str]:
     speakers = LEFT_OUT if reference.name == "references" else ()
-    rows = score("", pair_files(out, reference, speakers), names).select(group)
+    rows = score("", pair_files([out], reference, speakers)[0], names).select(group)
     if rows["missed"].all():
         return ["–"] * len(keys)
     summary = summary_of(group, rows) | {"missed": rows["missed"].mean()}
@@ -185,6 +193,7 @@ def table(runs: Path) -> str:
         rows.append([f"**{title}**"] + [""] * (len(header) - 1))
         for method in methods:
             train(method, runs)
+            check_unseen(runs / method.run)
             rows.append(row(method, runs))
     return "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
 
@@ -193,12 +202,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("outlines", metavar="OUTLINES", type=Path)
     parser.add_argument("runs", metavar="RUNS", type=Path)
-    parser.add_argument("--page", type=Path, help="a Markdown page whose first table is replaced")
+    parser.add_argument(
+        "--page", type=Path, help="a Markdown page whose table of methods is replaced"
+    )
     args = parser.parse_args()
     prepare_data(args.outlines, args.runs.absolute())
     print(text := table(args.runs.absolute()))
     if args.page:
-        page = re.sub(r"(?m)(^\|.*\n)+", lambda _: text, args.page.read_text("utf-8"), count=1)
+        page = re.sub(
+            r"(?m)^\| Method \|.*\n(\|.*\n)*", lambda _: text, args.page.read_text("utf-8"), count=1
+        )
         with atomic_file(args.page) as file:
             file.write_text(page, "utf-8")
 

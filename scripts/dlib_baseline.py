@@ -112,6 +112,7 @@ def trace(args: argparse.Namespace) -> None:
             args.failed = True
             continue
         tracing = t.PointsToTracingd()(t.DropOutsided()(found))["tracing"]
+        tracing.provenance.update(origin="model", pixels_sha256=found["series"].digest)
         vtbundle.write_results(found["series"], tracing, args.output / item["source"].output)
 
 

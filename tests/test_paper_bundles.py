@@ -1,5 +1,7 @@
 """`semantic_edge` and `flatnet` from end to end, and the overlays that change a method."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import support
@@ -128,6 +130,26 @@ def test_the_unet_overlay_trains_monais_unet(train):
     assert type(backbone).__module__ == "monai.networks.nets.unet"
 
 
-def test_a_nested_switch_that_was_read_as_text_is_refused(train):
-    with pytest.raises(SystemExit, match="Write --network_def::lrn False"):
-        train("semantic_edge", **{"network_def::lrn": "false"})
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ({"network_def::lrn": "false"}, "Write --network_def::lrn False"),
+        ({"view_size": 96}, r"maps of shape \(14, 92, 92\)"),
+        ({"locator": "nowhere"}, "locator nowhere is missing"),
+        ({"locator": "flatnet"}, "cannot find a head itself"),
+        ({"validate::key_metric::error_mm::names": ["tonge"]}, "asks for tonge"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_an_epoch_is_spent(train, override, message, tmp_path):
+    with pytest.raises(SystemExit, match=message):
+        train("semantic_edge", **override)
+    assert not (tmp_path / "run/checkpoint.pt").exists()
+
+
+def test_a_validation_speaker_without_contours_is_refused_at_once(train, tmp_path):
+    data = support.write_training_folder(tmp_path / "data", frames=1)
+    label = vtbundle.load_tracing(data / "C/scan.tracing.npz")
+    vtbundle.save_tracing(replace(label, contours={}), data / "C/scan.tracing.npz")
+    with pytest.raises(SystemExit, match="no labels for the contours"):
+        train("semantic_edge", dataset_dir=str(data), epochs=9)
+    assert not (tmp_path / "run/checkpoint.pt").exists()

@@ -57,7 +57,7 @@ class RunCheckpoint:
         trainer.state.epoch, trainer.state.iteration = saved["epoch"], saved["iteration"]
         self.validator.state.best_metric, self.validator.state.best_metric_epoch = saved["best"]
         _log.info("%s has %d of %d epochs.", self.folder, saved["epoch"], trainer.state.max_epochs)
-        if trainer.state.epoch >= trainer.state.max_epochs:
+        if trainer.state.max_epochs in (saved["epoch"], saved.get("stopped_short_of")):
             trainer.terminate()
 
     def _save(self, trainer: SupervisedTrainer) -> None:
@@ -74,6 +74,7 @@ class RunCheckpoint:
             "scheduler": self.scheduler.state_dict(),
             "epoch": trainer.state.epoch,
             "iteration": trainer.state.iteration,
+            "stopped_short_of": trainer.state.max_epochs if trainer.should_terminate else None,
             "best": (scores.best_metric, scores.best_metric_epoch),
         }
         with atomic_file(self.folder / CHECKPOINT) as file:

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from vtbundle.anatomy import CONTOUR_INDEX, POINT_COUNT
 from vtbundle.contours.regions import AIRWAY, TISSUE, UNKNOWN
+from vtbundle.errors import BundleError
 from vtbundle.transforms.heatmaps import Window, by_cell, to_cells
 
 
@@ -70,6 +71,14 @@ class PointLoss(nn.Module):
         return (entropy + (distance * known).sum()) / taught
 
 
+def _check_shape(output: Tensor, wanted: tuple[int, ...]) -> None:
+    if output.shape[1:] != wanted:
+        raise BundleError(
+            f"The network gives maps of shape {tuple(output.shape[1:])}, and the loss needs "
+            f"{wanted}. Make network_def and view_size fit each other."
+        )
+
+
 class AirwayPenalisedLoss(nn.Module):
     """Equation 3 of Somandepalli et al. (2017), as a mean over the pixels of known class.
 
@@ -83,6 +92,7 @@ class AirwayPenalisedLoss(nn.Module):
 
     def forward(self, logits: Tensor, target: Mapping[str, Tensor]) -> Tensor:
         """Return the loss of logits (B, 14, S, S) against a batch's `classes` (B, S, S)."""
+        _check_shape(logits, (AIRWAY + 1, *target["classes"].shape[1:]))
         logits, classes = by_cell(logits).flatten(0, 1).float(), target["classes"].flatten()
         entropy = F.cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="none")
         missed = (classes > TISSUE) & (classes < AIRWAY) & (logits.argmax(1) == AIRWAY)
@@ -104,5 +114,6 @@ class HeatmapL1Loss(nn.Module):
     def forward(self, maps: Tensor, target: Mapping[str, Tensor]) -> Tensor:
         """Return the loss of maps (B, K, S, S) against a batch's `heatmaps` and `labelled`."""
         wanted, labelled = target["heatmaps"], target["labelled"]
+        _check_shape(maps, tuple(wanted.shape[1:]))
         errors = ((maps.float() - wanted).abs() * (1 + self.peak_weight * wanted)).mean((2, 3))
         return (errors * labelled).sum() / labelled.sum().clamp(min=1)

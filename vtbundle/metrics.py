@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from ignite.metrics import Metric
 
-from vtbundle.anatomy import CONTOUR_INDEX, FULL_LAYOUT, LANDMARK_INDEX, Layout
+from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.contours.pose import VIEW_MM
 from vtbundle.errors import InputError
 from vtbundle.evaluation.distances import (
@@ -61,6 +61,7 @@ class _ViewMetric(Metric):
 
     required_output_keys = None
     measures: tuple[str, ...]
+    part: str
 
     def __init__(
         self,
@@ -71,7 +72,15 @@ class _ViewMetric(Metric):
     ) -> None:
         if measure not in self.measures:
             raise InputError(f"There is no measure {measure}. Use {', '.join(self.measures)}.")
-        self.measure, self.names, self.view_mm = measure, names, view_mm
+        self.measure, self.view_mm = measure, view_mm
+        offered = getattr(getattr(decoding, "layout", FULL_LAYOUT), self.part)
+        if not offered or not set(names or ()) <= set(offered):
+            raise InputError(
+                f"{type(self).__name__} asks for {', '.join(names or [self.part])}, but this "
+                f"bundle's {self.part} are: {', '.join(offered) or 'none'}. Change the metric."
+            )
+        truth = getattr(FULL_LAYOUT, self.part)
+        self.places = [(offered[name], truth[name]) for name in names or offered]
         super().__init__(output_transform=lambda out: (decoding(out), out["label"]))
 
     def reset(self) -> None:
@@ -82,47 +91,52 @@ class _ViewMetric(Metric):
         size = label["image"].shape[-1]
         points, truth = (to_cells(part["points"], size).cpu().numpy() for part in (found, label))
         spacing = np.full(2, self.view_mm / size)
-        self.collect(points, truth, found.get("layout", FULL_LAYOUT), spacing)
+        for own, true in self.places:
+            self.collect(points[:, own], truth[:, true], spacing)
 
-    def collect(
-        self, points: np.ndarray, truth: np.ndarray, layout: Layout, spacing: np.ndarray
-    ) -> None:
-        """Add the errors of one batch, given in pixels of the view."""
+    def collect(self, found: np.ndarray, truth: np.ndarray, spacing: np.ndarray) -> None:
+        """Add one structure's errors in one batch, given in pixels of the view."""
         raise NotImplementedError
+
+    def check(self, items: Sequence[Mapping[str, Any]]) -> None:
+        """Refuse, before any training is spent, validation items that label nothing to score."""
+        known = np.isfinite([item["points"][:, 0] for item in items])
+        for _, true in self.places:
+            index = np.atleast_1d(true)
+            if (
+                known[:, index[1:]] & known[:, index[:-1]] if index[1:].size else known[:, index]
+            ).any():
+                return
+        raise self._unlabelled()
+
+    def _unlabelled(self) -> InputError:
+        return InputError(
+            f"The validation speakers have no labels for the {self.part} that are scored. "
+            "Label them, or choose others with --validation_speakers."
+        )
 
     def compute(self) -> float:
         if not any(self._errors.values()):
-            raise InputError(
-                "The validation speakers have no labels for what this bundle predicts. "
-                "Label them, or choose others with --validation_speakers."
-            )
+            raise self._unlabelled()
         return summarise({key: np.array(v) for key, v in self._errors.items()})[self.measure]
 
 
 class ContourError(_ViewMetric):
     """`cityblock_px`, `mean_mm` or `hd95_mm`, averaged over contours. A miss counts."""
 
-    measures = CONTOUR_MEASURES
+    measures, part = CONTOUR_MEASURES, "contours"
 
-    def collect(
-        self, points: np.ndarray, truth: np.ndarray, layout: Layout, spacing: np.ndarray
-    ) -> None:
-        for name in self.names or layout.contours:
-            pairs = points[:, layout.contours[name]], truth[:, CONTOUR_INDEX[name]]
-            for line, reference in zip(*pairs, strict=True):
-                if scored := contour_errors(line, reference, spacing):
-                    self._errors[self.measure].append(getattr(scored[0], self.measure))
+    def collect(self, found: np.ndarray, truth: np.ndarray, spacing: np.ndarray) -> None:
+        for line, reference in zip(found, truth, strict=True):
+            if scored := contour_errors(line, reference, spacing):
+                self._errors[self.measure].append(getattr(scored[0], self.measure))
 
 
 class LandmarkError(_ViewMetric):
     """`distance_mm`, `rmse_mm` or `beyond_5mm`, over landmarks. A miss counts."""
 
-    measures = LANDMARK_MEASURES
+    measures, part = LANDMARK_MEASURES, "landmarks"
 
-    def collect(
-        self, points: np.ndarray, truth: np.ndarray, layout: Layout, spacing: np.ndarray
-    ) -> None:
-        for name in self.names or layout.landmarks:
-            pair = points[:, layout.landmarks[name]], truth[:, LANDMARK_INDEX[name]]
-            distance, _ = landmark_errors(*pair, spacing)
-            self._errors["distance_mm"] += distance[np.isfinite(distance)].tolist()
+    def collect(self, found: np.ndarray, truth: np.ndarray, spacing: np.ndarray) -> None:
+        distance, _ = landmark_errors(found, truth, spacing)
+        self._errors["distance_mm"] += distance[np.isfinite(distance)].tolist()

@@ -63,9 +63,5 @@ class Pipeline:
             if cause := user_error(error):
                 raise cause from cause.__cause__
             raise
-        pixels = hashlib.sha256()
-        for frame in series.frames:
-            pixels.update(frame.tobytes())
-        provenance = self.provenance | item.get("provenance", {})
-        provenance["pixels_sha256"] = pixels.hexdigest()
+        provenance = self.provenance | item.get("provenance", {}) | {"pixels_sha256": series.digest}
         return series, replace(tracing, provenance=provenance)

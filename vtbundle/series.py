@@ -1,5 +1,6 @@
 """`Series`: the frames of one scan, as every reader returns them."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,3 +102,11 @@ class Series:
     def blank(self) -> np.ndarray:
         """Whether each frame shows nothing: all of its pixels are equal, or NaN."""
         return ~(np.fmax.reduce(self.frames, (1, 2)) > np.fmin.reduce(self.frames, (1, 2)))
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the frames, by which a result tells which scan it is of."""
+        pixels = hashlib.sha256()
+        for frame in self.frames:
+            pixels.update(frame.tobytes())
+        return pixels.hexdigest()

@@ -6,6 +6,7 @@ from pathlib import Path
 from monai.bundle import ConfigParser
 
 from vtbundle.errors import BundleError, first_line, user_error
+from vtbundle.inferers import LocatingInferer
 from vtbundle.io.reading import Source
 from vtbundle.pipeline import Pipeline
 from vtbundle.series import Spacing
@@ -90,6 +91,18 @@ class Tracer:
         return self.pipeline(item, progress)[1]
 
     __call__ = trace
+
+
+def load_locator(bundle: str | Path | None, device: str | None = None) -> Pipeline:
+    """Return the pipeline that a config's `locator` names."""
+    remedy = "Set locator, in the bundle's configs, to the folder of a vocal_tract run or to null."
+    try:
+        pipeline = Tracer(bundle, device=device).pipeline
+    except BundleError as error:
+        raise BundleError(f"The locator {bundle} is missing or damaged. {remedy}") from error
+    if not isinstance(pipeline.inferer, LocatingInferer):
+        raise BundleError(f"The locator {bundle} cannot find a head itself. {remedy}")
+    return pipeline
 
 
 def trace(

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import support
 import yaml
@@ -54,3 +56,10 @@ def test_mistakes_are_refused_before_training(tmp_path, monkeypatch, capsys, opt
     support.write_training_folder(tmp_path / "data", frames=1)
     assert main(["cross-validate", "data", "-o", "cv", *options.split()]) == 1
     assert message in capsys.readouterr().err and not (tmp_path / "cv").exists()
+
+
+def test_a_scan_on_both_sides_of_a_split_is_refused(tmp_path, capsys):
+    data = support.write_training_folder(tmp_path / "data", ["A"], frames=1)
+    shutil.copytree(data / "A", data / "B")
+    assert main(["cross-validate", str(data), "-o", str(tmp_path / "cv")]) == 1
+    assert "labels frames that A has too" in capsys.readouterr().err

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from support import python, read_csv
 
-from vtbundle import Tracing, save_tracing
+from vtbundle import Series, Tracing, save_tracing
 from vtbundle.cli.main import main
 
 
-def save(path, down=(0, 0), spacing_mm=2, shape=(40, 40)):
+def save(path, down=(0, 0), spacing_mm=2, shape=(40, 40), scan=None):
     """A level tongue and its tip, so many pixels down in each frame."""
     tongue = np.array([[(0, 10 + dy), (20, 10 + dy)] for dy in down], float)
     parts = {"contours": {"tongue": tongue}, "landmarks": {"TT": tongue[:, 0]}}
+    parts["provenance"] = {} if scan is None else {"pixels_sha256": Series(scan).digest}
     save_tracing(
         Tracing(frame_count=len(down), frame_shape=shape, spacing_mm=spacing_mm, **parts), path
     )
@@ -74,11 +75,33 @@ def test_names_pair_across_layouts(tmp_path):
     assert summary(tmp_path, *files, "--spacing-mm", "3")["", "TT"]["distance_mm"] == "6"
 
 
+def test_one_speaker_is_picked_among_namesakes(tmp_path):
+    for arguments in ("ours data/B", "ours data/B/clip.tracing.npz", "ours/B data --speakers B"):
+        assert summary(tmp_path, *arguments.split())["", "TT"]["distance_mm"] == "4"
+
+
+def test_pixels_outrank_names(tmp_path, capsys):
+    anna, ben = np.random.default_rng(0).random((2, 2, 40, 40))
+    save("lab/ben/rest.tracing.npz")
+    np.save("lab/ben/rest.npy", ben)
+    save("found/rest/tracing.npz", (5, 5), scan=anna)
+    assert main(["evaluate", "found", "lab"]) == 1
+    save("found/rest-2/tracing.npz", (1, 1), scan=ben)
+    for reference in ("lab", "lab/ben"):
+        assert summary(tmp_path, "found", reference)["", "TT"]["distance_mm"] == "2"
+
+
+def test_two_methods_are_never_scaled_differently(capsys):
+    save("wide/A/clip/tracing.npz", spacing_mm=3)
+    assert main(["evaluate", "exact", "ours", "--versus", "wide", "--speakers", "A"]) == 1
+    assert "its predictions differ in theirs" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("flat data", "fits data/A/clip.tracing.npz and data/B/clip.tracing.npz"),
-        ("other data", "has no tracing of any scan in data"),
+        ("other data", "has no tracing that goes with data/A/clip"),
         ("other/x/tracing.npz data/A", "is for frames of shape (2, 8, 8)"),
         ("ours ours", "records no pixel size. Give it with --spacing-mm"),
         ("ours data --speakers D", "has no speaker D. Use A, B, C"),

@@ -138,7 +138,8 @@ def test_fine_tuning_on_a_folder_starts_from_the_shipped_weights(train, tmp_path
 
 def test_training_stops_early_when_validation_stalls(train):
     stalled = {"validate::early_stopping::min_delta": 1000}
-    assert train(epochs=9, patience=1, **stalled)["epoch"] == 2
+    for _ in ("first", "resumed"):
+        assert train(epochs=9, patience=1, **stalled)["epoch"] == 2
 
 
 def test_a_loss_that_is_not_finite_fails_the_run_and_saves_no_weights(train, tmp_path):

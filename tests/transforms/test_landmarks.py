@@ -12,12 +12,12 @@ from vtbundle.contours.pose import frame_pose
 from vtbundle.transforms import FixedAugmentd, LandmarkArgmaxd, LandmarkHeatmapd, ScaleViewsd
 from vtbundle.transforms.heatmaps import from_cells, to_cells
 
-NAMES = ["VT", "ANS"]
+NAMES = ["VT", "TT"]
 
 
 def targets(x, y):
     points = torch.full((1, POINT_COUNT, 2), torch.nan)
-    points[0, LANDMARK_INDEX["VT"]] = from_cells(torch.tensor([x, y]), 64)
+    points[0, LANDMARK_INDEX["TT"]] = from_cells(torch.tensor([x, y]), 64)
     return LandmarkHeatmapd(NAMES, 10)({"image": torch.zeros(1, 1, 64, 64), "points": points})
 
 
@@ -36,7 +36,7 @@ def test_argmax_finds_the_landmark_and_an_empty_map_has_none(point, subpixel, ex
     decoded = LandmarkArgmaxd(NAMES, subpixel)({"pred": targets(*point)["heatmaps"]})
     assert to_cells(decoded["points"][0, 0], 64).tolist() == pytest.approx(expected, abs=0.01)
     assert decoded["points"][0, 1].isnan().all()
-    assert decoded["layout"].landmarks == {"VT": 0, "ANS": 1}
+    assert decoded["layout"].landmarks == {"TT": 0, "VT": 1}
 
 
 @pytest.mark.parametrize("names", [["VT", "tip"], ["VT", "VT"], []])

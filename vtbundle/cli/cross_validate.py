@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vtbundle.cli.evaluate import evaluate
-from vtbundle.datasets.labels import scan_beside
-from vtbundle.datasets.traced import labels_by_speaker
+from vtbundle.datasets.traced import labels_by_speaker, read_speakers
 from vtbundle.errors import BundleError, InputError
 from vtbundle.io.tracing_file import load_tracing
-from vtbundle.io.tracing_folder import RESULT_NAME, scan_name
+from vtbundle.io.tracing_folder import RESULT_NAME, scan_beside, scan_name
 from vtbundle.results import write_results
 from vtbundle.series import Spacing
 from vtbundle.tracer import Tracer, bundle_root
@@ -81,13 +80,17 @@ def cross_validate(
         raise InputError(f"MONAI would take the name of {data / coded[0]} for code. Rename it.")
     groups = split_speakers(list(labels), folds)
     command = _training_command(bundle_root(bundle), overlays, settings, data)
+    read_speakers(labels, None)  # No one fold would notice a scan that is also on its other side.
     for number, speakers in enumerate(groups, 1):
         _log.info("Fold %d of %d leaves out %s.", number, len(groups), ", ".join(speakers))
         run = output.absolute() / f"fold_{number}"
         own = [f"--output_dir={str(run)!r}", f"--left_out_speakers={speakers!r}"]
         # A process of its own frees the fold's memory, and is what a user would run by hand.
         if subprocess.run(command + own).returncode:
-            raise BundleError(f"{run} did not finish. Put right what is said above, and run again.")
+            raise BundleError(
+                f"{run} did not finish. Put right what is said above, and run again. "
+                "Other settings or folds need another -o."
+            )
         tracer = Tracer(run)
         for label in (label for speaker in speakers for label in labels[speaker]):
             folder = output / "predictions" / scan_name(label.relative_to(data))

@@ -23,11 +23,11 @@ def evaluate(
     spacing_mm: Spacing | None = None,
 ) -> int:
     """Print the errors of one method or two and, given a folder, write the files."""
-    if predicted == versus:
+    if versus and predicted.resolve() == versus.resolve():
         raise InputError(f"{versus} is given for both methods. Give --versus another folder.")
-    pairs = {str(p): pair_files(p, reference, speakers) for p in (predicted, versus) if p}
-    wanted = structures or STRUCTURES
-    methods = [score(name, own, wanted, spacing_mm) for name, own in pairs.items()]
+    paths = [predicted, versus] if versus else [predicted]
+    paired = zip(paths, pair_files(paths, reference, speakers, spacing_mm), strict=True)
+    methods = [score(str(path), pairs, structures or STRUCTURES) for path, pairs in paired]
     summary = list(chain.from_iterable(map(summaries, methods)))
     tests = list(paired_tests(*methods)) if len(methods) > 1 else []
     shown = tables.reading_tables(summary, tests)

@@ -1,5 +1,6 @@
 """Turn one tracing file and the scan beside it into training items, having checked them."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -13,10 +14,9 @@ from vtbundle.contours.conform import conform
 from vtbundle.contours.pose import MEAN_SHAPE, VIEW_MM, fit_pose, frame_pose, misfit
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine
-from vtbundle.io.formats import stem
 from vtbundle.io.reading import read_series
 from vtbundle.io.tracing_file import load_tracing
-from vtbundle.io.tracing_folder import LABEL_SUFFIX, is_scan_file
+from vtbundle.io.tracing_folder import scan_beside
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
@@ -24,21 +24,6 @@ Item = dict[str, Any]
 Witness = Callable[[Series], Tracing]
 
 _MAX_DISAGREEMENT_MM = 20
-
-
-def scan_beside(label: Path) -> Path:
-    """Return the file or folder that a label belongs to."""
-    name = label.name.removesuffix(LABEL_SUFFIX)
-    scans = [
-        path
-        for path in label.parent.iterdir()
-        if path.name == name or (stem(path) == name and is_scan_file(path))
-    ]
-    if len(scans) != 1:
-        raise InputError(
-            f"{label} has {len(scans)} scans named {name} beside it. Keep exactly one."
-        )
-    return scans[0]
 
 
 def _own_pose(points: np.ndarray, aspect: float) -> np.ndarray | None:
@@ -107,5 +92,6 @@ def read_items(label: Path, witness: Witness | None) -> list[Item]:
         pose = seen if own is None else own
         _check_directions(label, points[i], pose)
         item = {"image": series.frames[i].copy(), "points": points[i], "pose": pose}
-        items.append(item | {"aspect": series.pixel_aspect})
+        digest = hashlib.sha256(series.frames[i].tobytes()).digest()
+        items.append(item | {"aspect": series.pixel_aspect, "label": label, "digest": digest})
     return items

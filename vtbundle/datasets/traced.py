@@ -7,6 +7,8 @@ DATA/<speaker>/<name>.tracing.npz   its labels, for any of its frames and struct
 import hashlib
 import logging
 from collections.abc import Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 from vtbundle.datasets.labels import Item, Witness, read_items
@@ -52,6 +54,35 @@ def labels_by_speaker(folder: Path) -> dict[str, list[Path]]:
     return found
 
 
+def read_speakers(labels: dict[str, list[Path]], witness: Witness | None) -> dict[str, list[Item]]:
+    """Return each speaker's items, or name every file that is faulty or repeats frames."""
+    items: dict[str, list[Item]] = {speaker: [] for speaker in labels}
+    problems: list[str] = []
+    owners: dict[bytes, str] = {}
+    for speaker, paths in labels.items():
+        for label in paths:
+            try:
+                items[speaker] += (frames := read_items(label, witness))
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            for other in {owners.setdefault(f["digest"], speaker) for f in frames} - {speaker}:
+                problems.append(f"{label} labels frames that {other} has too. Keep one copy.")
+    if problems:
+        raise InputError("\nerror: ".join(problems))
+    return items
+
+
+def _digest(items: dict[str, list[Item]], held_back: list[str]) -> str:
+    summary = hashlib.sha256(repr((list(items), sorted(held_back))).encode())
+    for _, group in groupby(chain(*items.values()), itemgetter("label")):
+        frames = list(group)
+        summary.update(
+            b"".join([f["digest"] for f in frames] + [f["points"].tobytes() for f in frames])
+        )
+    return summary.hexdigest()
+
+
 class TracedScans:
     """The labelled frames of a training folder, by speaker. Building it checks every file.
 
@@ -86,10 +117,13 @@ class TracedScans:
         speakers = [name for name in labels if name not in left_out]
         if validation_speakers is None:
             validation_speakers = speakers[:0:-5]
-        held_back = _names(validation_speakers, speakers, folder)
+        held_back = [n for n in _names(validation_speakers, list(labels), folder) if n in speakers]
         if not set(speakers) - set(held_back):
             raise InputError(f"{folder} has no speaker left to train on. Hold back fewer.")
-        self._read({name: labels[name] for name in speakers}, held_back, witness)
+        items = read_speakers({name: labels[name] for name in speakers}, witness)
+        self.digest = _digest(items, held_back)
+        for name, frames in items.items():
+            (self.validation if name in held_back else self.training)[name] = frames
         for part, groups in (("Training", self.training), ("Validating", self.validation)):
             if groups:
                 _log.info(
@@ -98,27 +132,3 @@ class TracedScans:
                     sum(map(len, groups.values())),
                     len(groups),
                 )
-
-    def _read(
-        self, labels: dict[str, list[Path]], held_back: list[str], witness: Witness | None
-    ) -> None:
-        summary = hashlib.sha256(repr((list(labels), sorted(held_back))).encode())
-        problems: list[str] = []
-        owners: dict[bytes, str] = {}
-        for speaker, paths in labels.items():
-            items = (self.validation if speaker in held_back else self.training).setdefault(
-                speaker, []
-            )
-            for label in paths:
-                try:
-                    items += (frames := read_items(label, witness))
-                except InputError as error:
-                    problems.append(str(error))
-                    continue
-                digests = [hashlib.sha256(frame["image"].tobytes()).digest() for frame in frames]
-                summary.update(b"".join(digests + [frame["points"].tobytes() for frame in frames]))
-                for other in {owners.setdefault(digest, speaker) for digest in digests} - {speaker}:
-                    problems.append(f"{label} labels frames that {other} has too. Keep one copy.")
-        if problems:
-            raise InputError("\nerror: ".join(problems))
-        self.digest = summary.hexdigest()

@@ -3,11 +3,18 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from vtbundle.errors import InputError
-from vtbundle.io.tracing_folder import find_tracings
+from vtbundle.io.reading import read_series
+from vtbundle.io.tracing_file import load_tracing
+from vtbundle.io.tracing_folder import LABEL_SUFFIX, find_tracings, scan_beside, scan_name
+from vtbundle.series import Spacing, as_spacing
 
 _log = logging.getLogger(__name__)
 
@@ -19,64 +26,136 @@ class Pair(NamedTuple):
     scan: str
     reference: Path
     predicted: Path | None
+    spacing_mm: tuple[float, float]
 
 
-def _partners(references: dict[Path, Path], predictions: dict[Path, Path]) -> dict[Path, Path]:
-    """Pair names that are equal or, failing that, of which one ends in the other."""
-    partners = {name: predictions[name] for name in references if name in predictions}
-    spare = defaultdict(list)
-    for name in predictions:
-        if name not in partners:
-            spare[name.name].append(name)
-    claimed: dict[Path, Path] = {}
-    for name in (name for name in references if name not in partners):
-        fitting = [
-            predictions[other]
-            for other in spare[name.name]
-            if all(a == b for a, b in zip(name.parts[::-1], other.parts[::-1], strict=False))
-        ]
-        remedy = "Give predictions and references the same folders."
-        if len(fitting) > 1:
-            raise InputError(f"{references[name]} fits {fitting[0]} and {fitting[1]}. {remedy}")
-        for path in fitting:
-            if (first := claimed.setdefault(path, references[name])) != references[name]:
-                raise InputError(f"{path} fits {first} and {references[name]}. {remedy}")
-            partners[name] = path
+class _File(NamedTuple):
+    """A tracing file, with its scan's name in its folder and what is known about that scan."""
+
+    path: Path
+    name: Path
+    digest: str | None
+    spacing_mm: tuple[float, float] | None
+
+
+def _described(name: Path, path: Path) -> _File:
+    tracing = load_tracing(path)
+    if path.name.endswith(LABEL_SUFFIX):
+        with suppress(InputError):  # Labels can be scored without their scans.
+            series = read_series(scan_beside(path), sequence=True)
+            return _File(path, name, series.digest, tracing.spacing_mm or series.spacing_mm)
+    return _File(path, name, tracing.provenance.get("pixels_sha256"), tracing.spacing_mm)
+
+
+def _shared_ending(a: Path, b: Path) -> int:
+    pairs = zip(a.parts[::-1], b.parts[::-1], strict=False)
+    return len(list(takewhile(lambda parts: parts[0] == parts[1], pairs)))
+
+
+def _fit(reference: _File, found: _File) -> tuple[bool, int] | None:
+    """Return how well two files go together, by pixels and then by name, or None if they do not."""
+    comparable = bool(reference.digest and found.digest)
+    same_pixels = comparable and reference.digest == found.digest
+    shorter = min(len(reference.name.parts), len(found.name.parts))
+    ends_alike = _shared_ending(reference.name, found.name) == shorter
+    if not (same_pixels or reference.name == found.name or (ends_alike and not comparable)):
+        return None
+    return same_pixels, _shared_ending(*(scan_name(f.path.absolute()) for f in (reference, found)))
+
+
+def _partners(references: list[_File], predictions: list[_File]) -> dict[_File, _File]:
+    """Pair the files that fit best first. A tie is refused."""
+    index = defaultdict(list)
+    for found in predictions:
+        index[found.name.name].append(found)
+        index[found.digest or ""].append(found)
+    links = defaultdict(list)
+    for reference in references:
+        exact = [f for f in index[reference.name.name] if f.name == reference.name]
+        alike = index[reference.digest] if reference.digest else []
+        for found in dict.fromkeys([*alike, *(exact or index[reference.name.name])]):
+            if fit := _fit(reference, found):
+                links[fit].append((reference, found))
+    partners: dict[_File, _File] = {}
+    for fit in sorted(links, reverse=True):
+        taken = {*partners, *partners.values()}
+        rivals: dict[tuple[int, _File], _File] = {}
+        for link in (link for link in links[fit] if taken.isdisjoint(link)):
+            for side, (one, other) in enumerate((link, link[::-1])):
+                if (first := rivals.setdefault((side, one), other)) != other:
+                    raise InputError(
+                        f"{one.path} fits {first.path} and {other.path}. "
+                        "Give predictions and references the same folders."
+                    )
+            partners[link[0]] = link[1]
     return partners
 
 
-def pair_files(predicted: Path, reference: Path, speakers: Sequence[str] = ()) -> list[Pair]:
-    """Return a pair for each reference, or for each of those of `speakers`.
-
-    A speaker is a folder directly in `reference`. Tracings that lie in none share one speaker.
-    """
-    references, predictions = find_tracings(reference), find_tracings(predicted)
+def _paired(predicted: Path, reference: Path, references: list[_File]) -> dict[_File, _File]:
+    predictions = [_described(*entry) for entry in find_tracings(predicted).items()]
     if len(references) == len(predictions) == 1 and (predicted.is_file() or reference.is_file()):
-        partners = dict(zip(references, predictions.values(), strict=True))
-    else:
-        partners = _partners(references, predictions)
-    home = (reference.parent if reference.is_file() else reference).resolve().name
-    pairs = [
-        Pair(
-            name.parts[0] if name.parent.parts else home, name.as_posix(), path, partners.get(name)
-        )
-        for name, path in references.items()
-    ]
-    known = dict.fromkeys(pair.speaker for pair in pairs)
-    if unknown := [name for name in speakers if name not in known]:
-        raise InputError(f"{reference} has no speaker {unknown[0]}. Use {', '.join(known)}.")
-    pairs = [pair for pair in pairs if not speakers or pair.speaker in speakers]
-    lacking = [pair.scan for pair in pairs if pair.predicted is None]
-    if len(lacking) == len(pairs):
+        return {references[0]: predictions[0]}
+    partners = _partners(references, predictions)
+    if spare := len(predictions) - len(partners):
+        _log.info("%s has %d tracings without a reference. They are not scored.", predicted, spare)
+    return partners
+
+
+def _check_coverage(predicted: Path, references: list[_File], partners: dict[_File, _File]) -> None:
+    lacking = [file for file in references if file not in partners]
+    if len(lacking) == len(references):
         raise InputError(
-            f"{predicted} has no tracing of any scan in {reference}, such as {lacking[0]}. "
-            "Trace the same scans, under the same names."
+            f"{predicted} has no tracing that goes with {lacking[0].path} or another reference. "
+            "Trace the same scans, with --sequence if they are folders of images."
         )
     if lacking:
         _log.warning(
             "%s lacks %d of %d scans, such as %s. They count as misses; --speakers scores fewer.",
-            *(predicted, len(lacking), len(pairs), lacking[0]),
+            *(predicted, len(lacking), len(references), lacking[0].name),
         )
-    if spare := len(predictions) - len(partners):
-        _log.info("%s has %d tracings without a reference. They are not scored.", predicted, spare)
+    for file in references:
+        found = partners.get(file, file)
+        if file.digest and found.digest and file.digest != found.digest:
+            _log.warning("%s was traced on other pixels than %s.", found.path, file.path)
+
+
+def _spacing(reference: _File, predictions: list[_File]) -> tuple[float, float]:
+    """Return one pixel size for all methods: the reference's, or the one that they agree on."""
+    sizes = [file.spacing_mm for file in predictions if file.spacing_mm]
+    if reference.spacing_mm:
+        return reference.spacing_mm
+    if sizes and np.allclose(sizes, sizes[0], rtol=1e-3):
+        return sizes[0]
+    more = ", and its predictions differ in theirs" if sizes else ""
+    raise InputError(f"{reference.path} records no pixel size{more}. Give it with --spacing-mm.")
+
+
+def pair_files(
+    methods: Sequence[Path],
+    reference: Path,
+    speakers: Sequence[str] = (),
+    spacing_mm: Spacing | None = None,
+) -> list[list[Pair]]:
+    """Return, for each method's predictions, a pair for each reference or for those of `speakers`.
+
+    A speaker is a folder directly in `reference`. Tracings that lie in none share one speaker.
+    `spacing_mm` replaces the files' pixel size.
+    """
+    references = [_described(*entry) for entry in find_tracings(reference).items()]
+    home = (reference.parent if reference.is_file() else reference).resolve().name
+    owners = {file: file.name.parts[0] if file.name.parent.parts else home for file in references}
+    known = dict.fromkeys(owners.values())
+    if unknown := [name for name in speakers if name not in known]:
+        raise InputError(f"{reference} has no speaker {unknown[0]}. Use {', '.join(known)}.")
+    wanted = [file for file in references if not speakers or owners[file] in speakers]
+    partners = [_paired(predicted, reference, references) for predicted in methods]
+    for predicted, own in zip(methods, partners, strict=True):
+        _check_coverage(predicted, wanted, own)
+    pairs: list[list[Pair]] = [[] for _ in methods]
+    for file in wanted:
+        found = [own.get(file) for own in partners]
+        size = as_spacing("--spacing-mm", spacing_mm) or _spacing(file, list(filter(None, found)))
+        for into, other in zip(pairs, found, strict=True):
+            path = other.path if other else None
+            into.append(Pair(owners[file], file.name.as_posix(), file.path, path, size))
     return pairs

@@ -17,7 +17,6 @@ from vtbundle.evaluation.distances import (
 )
 from vtbundle.evaluation.pairing import Pair
 from vtbundle.io.tracing_file import load_tracing
-from vtbundle.series import Spacing, as_spacing
 from vtbundle.tracing import Tracing
 
 STRUCTURES = (*ARTICULATORS, *LANDMARKS)
@@ -92,7 +91,27 @@ def _score_landmark(name: str, found: Tracing, reference: Tracing, spacing: np.n
     return _Frames(frames, missed[frames], distance[frames, None])
 
 
-def _load(pair: Pair, spacing_mm: Spacing | None) -> tuple[Tracing, Tracing, np.ndarray]:
+def score_tracing(
+    found: Tracing,
+    reference: Tracing,
+    spacing_mm: tuple[float, float],
+    structures: Sequence[str] = STRUCTURES,
+) -> np.ndarray:
+    """Return the rows of `Scores` for one scan."""
+    parts = [np.zeros(0, _ROW)]
+    for name in (n for n in (*reference.contours, *reference.landmarks) if n in structures):
+        scorer = _score_landmark if name in LANDMARKS else _score_contour
+        frames = scorer(name, found, reference, np.array(spacing_mm))
+        rows = np.zeros(len(frames.frame), _ROW)
+        rows["structure"] = STRUCTURES.index(name)
+        rows["frame"], rows["missed"] = frames.frame, frames.missed
+        for measure, values in zip(measures_of(name), frames.errors.T, strict=True):
+            rows[measure] = values
+        parts.append(rows)
+    return np.concatenate(parts)
+
+
+def _load(pair: Pair) -> tuple[Tracing, Tracing]:
     reference = load_tracing(pair.reference)
     found = Tracing(frame_count=reference.frame_count, frame_shape=reference.frame_shape)
     if pair.predicted:
@@ -103,33 +122,17 @@ def _load(pair: Pair, spacing_mm: Spacing | None) -> tuple[Tracing, Tracing, np.
             f"{pair.predicted} is for frames of shape {own}, but {pair.reference} for {wanted}. "
             "Trace the scan that the reference belongs to."
         )
-    spacing = as_spacing(pair.scan, spacing_mm) or reference.spacing_mm or found.spacing_mm
-    if spacing is None:
-        raise InputError(f"{pair.reference} records no pixel size. Give it with --spacing-mm.")
-    return found, reference, np.array(spacing)
+    return found, reference
 
 
-def score(
-    method: str,
-    pairs: Sequence[Pair],
-    structures: Sequence[str] = STRUCTURES,
-    spacing_mm: Spacing | None = None,
-) -> Scores:
-    """Return the errors of each pair's prediction. `spacing_mm` replaces the files' pixel size."""
+def score(method: str, pairs: Sequence[Pair], structures: Sequence[str] = STRUCTURES) -> Scores:
+    """Return the errors of each pair's prediction."""
     speakers = {name: i for i, name in enumerate(dict.fromkeys(pair.speaker for pair in pairs))}
-    parts = [np.zeros(0, _ROW)]
+    parts = []
     for scan, pair in enumerate(pairs):
-        found, reference, spacing = _load(pair, spacing_mm)
-        for name in (n for n in (*reference.contours, *reference.landmarks) if n in structures):
-            scorer = _score_landmark if name in LANDMARKS else _score_contour
-            frames = scorer(name, found, reference, spacing)
-            rows = np.zeros(len(frames.frame), _ROW)
-            rows["speaker"], rows["scan"] = speakers[pair.speaker], scan
-            rows["structure"] = STRUCTURES.index(name)
-            rows["frame"], rows["missed"] = frames.frame, frames.missed
-            for measure, values in zip(measures_of(name), frames.errors.T, strict=True):
-                rows[measure] = values
-            parts.append(rows)
+        rows = score_tracing(*_load(pair), pair.spacing_mm, structures)
+        rows["speaker"], rows["scan"] = speakers[pair.speaker], scan
+        parts.append(rows)
     if not len(rows := np.concatenate(parts)):
         raise InputError(f"{pairs[0].reference} labels nothing that is to be scored. Give another.")
     return Scores(method, list(speakers), [pair.scan for pair in pairs], rows)
@@ -164,6 +167,8 @@ def paired_tests(first: Scores, second: Scores) -> Iterator[Row]:
     """
     for name in first.names:
         a, b = first.select(name), second.select(name)
+        if a["missed"].all() or b["missed"].all():  # One of them predicts no such thing.
+            continue
         units = {"frames": a["scan"].astype(int) << 32 | a["frame"], "speakers": a["speaker"]}
         for measure in measures_of(name):
             for over, unit in units.items():

@@ -11,7 +11,7 @@ LABEL_SUFFIX = ".tracing.npz"
 RESULT_NAME = "tracing.npz"
 
 
-def is_scan_file(path: Path) -> bool:
+def _is_scan_file(path: Path) -> bool:
     """Whether the file's name announces a format that holds scans."""
     return bool(format_of(path)) or path.suffix.lower() in DICOM_SUFFIXES
 
@@ -21,7 +21,22 @@ def scan_name(tracing: Path) -> Path:
     if tracing.name == RESULT_NAME:
         return tracing.parent
     scan = tracing.with_name(tracing.name.removesuffix(LABEL_SUFFIX))
-    return scan.with_name(stem(scan)) if is_scan_file(scan) else scan
+    return scan.with_name(stem(scan)) if _is_scan_file(scan) else scan
+
+
+def scan_beside(label: Path) -> Path:
+    """Return the file or folder that a label belongs to."""
+    name = label.name.removesuffix(LABEL_SUFFIX)
+    scans = [
+        path
+        for path in label.parent.iterdir()
+        if path.name == name or (stem(path) == name and _is_scan_file(path))
+    ]
+    if len(scans) != 1:
+        raise InputError(
+            f"{label} has {len(scans)} scans named {name} beside it. Keep exactly one."
+        )
+    return scans[0]
 
 
 def find_tracings(root: Path) -> dict[Path, Path]:

@@ -30,7 +30,8 @@ def load_weights(network: nn.Module, path: Path) -> None:
         network.load_state_dict(read_tensors(path))
     except (RuntimeError, TypeError, AttributeError) as error:
         raise BundleError(
-            f"{path} does not fit the config's network_def. Use the config of its own run."
+            f"{path} does not fit the config's network_def. Use the config of its own run, "
+            "or train a changed network without initial_weights."
         ) from error
 
 

@@ -97,7 +97,11 @@ slider.max = data.count - 1;
 slider.oninput = () => { setPlaying(false); draw(); };
 byId("play").onclick = () => setPlaying(playing === null);
 byId("transport").hidden = data.count === 1;
-for (const id of ["contours", "landmarks", "names"]) byId(id).onchange = draw;
+const parts = { contours: data.contours, landmarks: data.landmarks, names: data.landmarks };
+for (const [id, part] of Object.entries(parts)) {
+  byId(id).onchange = draw;
+  byId(id).parentElement.hidden = !part.length;
+}
 document.onkeydown = (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!step || event.target === slider) return;

@@ -50,6 +50,8 @@ class TraceEdgesd(Transform):
         jump: Cross gaps of one pixel, as the authors' code does.
     """
 
+    layout = _LAYOUT
+
     def __init__(self, threshold: float | None = 0.1, jump: bool = True) -> None:
         self.threshold, self.jump = threshold, jump
 

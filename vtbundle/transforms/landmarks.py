@@ -21,7 +21,7 @@ def landmark_names(landmarks: str | Sequence[str] | None) -> list[str]:
         raise BundleError(
             f"landmarks is {landmarks}. List some of {', '.join(LANDMARKS)}, each once."
         )
-    return names
+    return sorted(names)  # So that the order in a config cannot put weights on other channels.
 
 
 class LandmarkHeatmapd(Transform):

@@ -29,8 +29,8 @@ decoding:
 
 imports:
   - $import torch
-  - $import vtbundle
   - $import vtbundle.cli.monai_bundle as monai_bundle
+  - $from vtbundle.tracer import load_locator
   - $from vtbundle.transforms.landmarks import landmark_names
 
 preprocessing:
@@ -40,7 +40,7 @@ preprocessing:
     - _target_: vtbundle.transforms.MarkBlankFramesd
 inferer:
   _target_: vtbundle.inferers.ViewInferer
-  locator: $vtbundle.Tracer(@locator, device=@device).pipeline if @locate else None
+  locator: $load_locator(@locator, @device) if @locate else None
   scaling: "@scaling"
   view_size: "@view_size"
   decoding: "@decoding"

@@ -51,6 +51,7 @@ imports:
   - $import vtbundle
   - $import vtbundle.cli.monai_bundle as monai_bundle
   - $from vtbundle.networks import place_network
+  - $from vtbundle.tracer import load_locator
   - $from vtbundle.transforms.landmarks import landmark_names
 
 network: $place_network(@network_def, @device)
@@ -203,6 +204,8 @@ validate:
 
 # Expressions that prepare the built trainer, before it runs.
 before_training:
+  - $load_locator(@locator, @device) if @locate else None
+  - $@validate::key_metric::error_mm.check(@validate::dataset.data)
   - $@train::dataset.prepare()
   - $@validate::early_stopping.set_trainer(@train::trainer)
 

@@ -19,8 +19,8 @@ decoding: {_target_: vtbundle.transforms.TraceEdgesd, threshold: 0.1, jump: true
 
 imports:
   - $import torch
-  - $import vtbundle
   - $import vtbundle.cli.monai_bundle as monai_bundle
+  - $from vtbundle.tracer import load_locator
 
 preprocessing:
   _target_: Compose
@@ -29,7 +29,7 @@ preprocessing:
     - _target_: vtbundle.transforms.MarkBlankFramesd
 inferer:
   _target_: vtbundle.inferers.ViewInferer
-  locator: $vtbundle.Tracer(@locator, device=@device).pipeline if @locate else None
+  locator: $load_locator(@locator, @device) if @locate else None
   scaling: "@scaling"
   view_size: "@view_size"
   decoding: "@decoding"

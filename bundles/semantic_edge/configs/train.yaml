@@ -39,6 +39,7 @@ imports:
   - $import vtbundle
   - $import vtbundle.cli.monai_bundle as monai_bundle
   - $from vtbundle.networks import place_network
+  - $from vtbundle.tracer import load_locator
 
 network: $place_network(@network_def, @device)
 loss:
@@ -174,6 +175,8 @@ validate:
 
 # Expressions that prepare the built trainer, before it runs.
 before_training:
+  - $load_locator(@locator, @device) if @locate else None
+  - $@validate::key_metric::error_mm.check(@validate::dataset.data)
   - $@train::dataset.prepare()
   - $@validate::early_stopping.set_trainer(@train::trainer)
 
