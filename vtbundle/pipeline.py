@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import user_error
 from vtbundle.networks.weights import load_weights, prepare_for_inference
@@ -40,6 +41,7 @@ class Pipeline:
         self.network, self.device = prepare_for_inference(network, device), device
         self.preprocessing, self.inferer = preprocessing, inferer
         self.postprocessing = postprocessing
+        self.layout = getattr(getattr(inferer, "decoding", None), "layout", FULL_LAYOUT)
         self.provenance = {
             "origin": "model",
             "vtbundle": VERSION,

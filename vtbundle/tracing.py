@@ -1,7 +1,7 @@
 """`Tracing`: contours and landmarks over the frames of one scan, as a result or as a label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -92,6 +92,14 @@ class Tracing:
             time_s=series.time_s,
             provenance=provenance or {},
         )
+
+    def of_frame(self, frame: int) -> "Tracing":
+        """Return the tracing of one frame, as of a still."""
+        parts: dict[str, Any] = {
+            group: {name: array[[frame]] for name, array in getattr(self, group).items()}
+            for group in ("contours", "landmarks", "confidence")
+        }
+        return replace(self, frame_count=1, time_s=None, **parts)
 
     @property
     def traced(self) -> np.ndarray:

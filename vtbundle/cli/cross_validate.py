@@ -1,12 +1,11 @@
 """`vtbundle cross-validate`: train without each fold's speakers, trace them, and score them all."""
 
 import logging
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from vtbundle.cli.evaluate import evaluate
+from vtbundle.cli.training_run import Settings, check_places, run_training
 from vtbundle.datasets.traced import labels_by_speaker, read_speakers
 from vtbundle.errors import BundleError, InputError
 from vtbundle.io.tracing_file import load_tracing
@@ -16,8 +15,6 @@ from vtbundle.series import Spacing
 from vtbundle.tracer import Tracer, bundle_root
 
 _log = logging.getLogger(__name__)
-
-_OWN_KEYS = ("bundle_root", "config_file", "dataset_dir", "left_out_speakers", "output_dir")
 
 
 def split_speakers(speakers: Sequence[str], folds: int | None) -> list[list[str]]:
@@ -31,24 +28,6 @@ def split_speakers(speakers: Sequence[str], folds: int | None) -> list[list[str]
             f"Give --folds from 2 to {len(speakers)}."
         )
     return [list(speakers[i::folds]) for i in range(folds)]
-
-
-def _training_command(
-    root: Path, overlays: Sequence[Path], settings: Sequence[tuple[str, str]], data: Path
-) -> list[str]:
-    configs = [root / "configs/train.yaml", *overlays]
-    if lacking := [path for path in configs if not path.is_file()]:
-        raise BundleError(f"{lacking[0]} does not exist. Give a config file.")
-    if taken := [key for key, _ in settings if key in _OWN_KEYS]:
-        raise BundleError(f"Cross-validation sets {taken[0]} itself. Remove that --set.")
-    options = {
-        **dict(settings),
-        "config_file": repr([str(path.absolute()) for path in configs]),
-        "bundle_root": repr(str(root.absolute())),
-        "dataset_dir": repr(str(data.absolute())),
-    }
-    command = [sys.executable, "-m", "monai.bundle", "run", "training"]
-    return command + [f"--{key}={value}" for key, value in options.items()]
 
 
 def _trace(tracer: Tracer, label: Path, folder: Path, spacing_mm: Spacing | None) -> None:
@@ -67,26 +46,22 @@ def cross_validate(
     bundle: str | None = None,
     folds: int | None = None,
     overlays: Sequence[Path] = (),
-    settings: Sequence[tuple[str, str]] = (),
+    settings: Settings = (),
     spacing_mm: Spacing | None = None,
 ) -> int:
     """Run every fold. Run again, it resumes each fold's training where that stopped."""
     labels = labels_by_speaker(data)
-    if output.resolve().is_relative_to(data.resolve()):
-        raise InputError(
-            f"{output} lies in {data}, and would be taken for a speaker. Give another."
-        )
+    check_places(data, output, overlays)
     if coded := [name for name in labels if name.startswith(("$", "@", "%"))]:
         raise InputError(f"MONAI would take the name of {data / coded[0]} for code. Rename it.")
     groups = split_speakers(list(labels), folds)
-    command = _training_command(bundle_root(bundle), overlays, settings, data)
+    root = bundle_root(bundle)
     read_speakers(labels, None)  # No one fold would notice a scan that is also on its other side.
     for number, speakers in enumerate(groups, 1):
         _log.info("Fold %d of %d leaves out %s.", number, len(groups), ", ".join(speakers))
         run = output.absolute() / f"fold_{number}"
-        own = [f"--output_dir={str(run)!r}", f"--left_out_speakers={speakers!r}"]
-        # A process of its own frees the fold's memory, and is what a user would run by hand.
-        if subprocess.run(command + own).returncode:
+        own = {"dataset_dir": data, "output_dir": run, "left_out_speakers": speakers}
+        if not run_training(root, overlays, settings, own):
             raise BundleError(
                 f"{run} did not finish. Put right what is said above, and run again. "
                 "Other settings or folds need another -o."

@@ -75,12 +75,28 @@ def _cross_validate_arguments(add: Callable[..., Any]) -> None:
     )
     add("--bundle", **_BUNDLE)
     add("--folds", metavar="K", type=int, help="groups of speakers (default: leave one out)")
-    many = {"action": "append", "default": []}
-    add("--overlay", dest="overlays", metavar="FILE", type=Path, help="a config overlay", **many)
-    add("--set", dest="settings", metavar="KEY=VALUE", type=_setting, help="an override", **many)
+    add("--overlay", dest="overlays", metavar="FILE", type=Path, help="a config overlay", **_MANY)
+    add("--set", **_SET)
     add("--spacing-mm", **_SPACING)
 
 
+def _finetune_arguments(add: Callable[..., Any]) -> None:
+    add("data", metavar="DATA", type=Path, help="a training folder, with 15 labelled frames or so")
+    add(
+        "-o", "--output", metavar="BUNDLE", required=True, type=Path, help="the new bundle's folder"
+    )
+    add("--bundle", **_BUNDLE)
+    add("--set", **_SET)
+
+
+_MANY = {"action": "append", "default": []}
+_SET = {
+    "dest": "settings",
+    "metavar": "KEY=VALUE",
+    "type": _setting,
+    "help": "an override",
+    **_MANY,
+}
 _BUNDLE = {
     "metavar": "NAME|PATH",
     "help": "vocal_tract (the default), semantic_edge, flatnet, or a bundle's folder",
@@ -91,6 +107,7 @@ _SPACING = {"metavar": "MM", "type": _spacing, "help": "pixel size: 2.4, or widt
 _COMMANDS = {
     "trace": ("trace", "find 12 contours and 21 landmarks in each scan", _trace_arguments),
     "demo": ("trace", "trace a simulated clip", _demo_arguments),
+    "finetune": ("finetune", "adapt a bundle to a few corrected frames", _finetune_arguments),
     "evaluate": ("evaluate", "score tracings against references", _evaluate_arguments),
     "cross-validate": (
         "cross_validate",

@@ -52,3 +52,8 @@ def misfit(points: np.ndarray, pose: np.ndarray) -> np.ndarray:
     """Return each point's distance from its place in the mean shape, in mm of an average head."""
     miss = apply_affine(np.linalg.inv(pose), points) - MEAN_SHAPE
     return np.hypot(miss[..., 0], miss[..., 1]) * VIEW_MM / 2
+
+
+def pixel_mm(pose: np.ndarray) -> np.ndarray:
+    """Return the pixel size (..., 2) as (x, y) at which the head in a pose is of average size."""
+    return VIEW_MM / 2 / np.linalg.norm(pose[..., :2, :2], axis=-1)

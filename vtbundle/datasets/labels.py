@@ -86,12 +86,13 @@ def read_items(label: Path, witness: Witness | None) -> list[Item]:
     fullest = frames[np.isfinite(points[frames]).sum((1, 2)).argmax()]
     still = replace(series, frames=series.frames[fullest], time_s=None)
     seen = _seen_pose(label, still, points[fullest], witness)
-    items = []
+    items, shared = [], {"label": label, "tracing": tracing}
+    shared |= {"aspect": series.pixel_aspect, "spacing_mm": series.spacing_mm}
     for i in frames:
         own = _own_pose(points[i], series.pixel_aspect)
         pose = seen if own is None else own
         _check_directions(label, points[i], pose)
-        item = {"image": series.frames[i].copy(), "points": points[i], "pose": pose}
-        digest = hashlib.sha256(series.frames[i].tobytes()).digest()
-        items.append(item | {"aspect": series.pixel_aspect, "label": label, "digest": digest})
+        image = series.frames[i].copy()
+        origin = {"frame": i, "digest": hashlib.sha256(image.tobytes()).digest()}
+        items.append({"image": image, "points": points[i], "pose": pose} | origin | shared)
     return items

@@ -93,6 +93,8 @@ class TracedScans:
         left_out_speakers: Speakers that are not read at all, kept for a later test.
         witness: Traces one frame of each scan, to catch labels that lie nowhere near the anatomy
             and to find the head where the labels cover too little of it.
+        held_back_share: This share of the training frames is held back for validation too: each
+            speaker's last ones. It is for folders too small to spare a speaker.
 
     Attributes:
         training, validation: Each speaker's items.
@@ -105,6 +107,7 @@ class TracedScans:
         validation_speakers: Names | None = None,
         left_out_speakers: Names = (),
         witness: Witness | None = None,
+        held_back_share: float = 0.0,
     ) -> None:
         self.training: dict[str, list[Item]] = {}
         self.validation: dict[str, list[Item]] = {}
@@ -124,6 +127,8 @@ class TracedScans:
         self.digest = _digest(items, held_back)
         for name, frames in items.items():
             (self.validation if name in held_back else self.training)[name] = frames
+        if held_back_share:
+            self._hold_back(held_back_share, folder)
         for part, groups in (("Training", self.training), ("Validating", self.validation)):
             if groups:
                 _log.info(
@@ -132,3 +137,18 @@ class TracedScans:
                     sum(map(len, groups.values())),
                     len(groups),
                 )
+
+    def _hold_back(self, share: float, folder: Path) -> None:
+        seen = held = 0
+        for name, frames in list(self.training.items()):
+            seen += len(frames)
+            count = int(share * seen) - held
+            held += count
+            if count:
+                self.validation[name], self.training[name] = frames[-count:], frames[:-count]
+            if not self.training[name]:
+                del self.training[name]
+        if not held:
+            raise InputError(
+                f"{folder} has {seen} labelled frames, too few to spare one. Label more."
+            )

@@ -92,3 +92,11 @@ def start_run(config: dict[str, Any], bundle_root: Path, folder: Path, data_dige
     for name in ("LICENSE", "configs/logging.conf", "docs/data_license.txt"):
         with atomic_file(folder / name) as file:
             shutil.copyfile(bundle_root / name, file)
+
+
+def finish_run(folder: Path, home: Path, report: str) -> None:
+    """Make a finished run ready to be moved to `home`, and add a report to its card."""
+    for path in (folder / "configs/train.yaml", folder / "configs/inference.yaml"):
+        config = _read_yaml(path) | {"bundle_root": str(home.resolve())}
+        _write(path, yaml.safe_dump(config, sort_keys=False))
+    _write(folder / "docs/README.md", f"{_CARD}\n```\n{report}```\n")

@@ -1,6 +1,11 @@
 """Transforms that the bundles' configs name."""
 
-from vtbundle.transforms.contours import DropOutsided, PointsToTracingd, UntangleContoursd
+from vtbundle.transforms.contours import (
+    DropOutsided,
+    PointsToTracingd,
+    SteadyPointsd,
+    UntangleContoursd,
+)
 from vtbundle.transforms.edges import EdgeClassesd, TraceEdgesd
 from vtbundle.transforms.fixed import FixedAugmentd
 from vtbundle.transforms.framing import (
@@ -39,6 +44,7 @@ __all__ = [
     "RandZoomViewd",
     "SampleViewd",
     "ScaleViewsd",
+    "SteadyPointsd",
     "TraceEdgesd",
     "UntangleContoursd",
     "WholeFrameViewd",

@@ -8,8 +8,30 @@ import numpy as np
 from monai.transforms import Transform
 
 from vtbundle.anatomy import FULL_LAYOUT
+from vtbundle.contours.pose import pixel_mm
+from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
 from vtbundle.tracing import Tracing
+
+
+class SteadyPointsd(Transform):
+    """Average each part over the frames that are near in time and in which it has hardly moved.
+
+    Without frame times nothing changes, since the frames may be unrelated.
+
+    Args:
+        skull: For the nose and palate, the sigmas of the weights, in seconds and in mm.
+        moving: The same for each articulator that moves.
+    """
+
+    def __init__(self, skull: tuple[float, float], moving: tuple[float, float]) -> None:
+        self.skull, self.moving = skull, moving
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        if (time_s := data["series"].time_s) is None:
+            return dict(data)
+        scale = pixel_mm(data["poses"])
+        return {**data, "points": steady(data["points"], time_s, scale, self.skull, self.moving)}
 
 
 class DropOutsided(Transform):

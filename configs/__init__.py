@@ -1,0 +1,1 @@
+"""The overlays, so that an installed copy has them."""

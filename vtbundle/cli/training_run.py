@@ -1,0 +1,43 @@
+"""Start a bundle's training run for a `vtbundle` command."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from vtbundle.errors import BundleError, InputError
+
+Settings = Sequence[tuple[str, str]]
+
+
+def check_places(data: Path, output: Path, overlays: Sequence[Path] = ()) -> None:
+    """Refuse an output folder among the speakers, and an overlay that is not there."""
+    if output.resolve().is_relative_to(data.resolve()):
+        raise InputError(
+            f"{output} lies in {data}, and would be taken for a speaker. Give another."
+        )
+    if lacking := [path for path in overlays if not path.is_file()]:
+        raise BundleError(f"{lacking[0]} does not exist. Give a config file.")
+
+
+def run_training(
+    root: Path, overlays: Sequence[Path], settings: Settings, own: dict[str, Any]
+) -> bool:
+    """Run `monai.bundle run training`, and return whether it finished.
+
+    A process of its own frees the run's memory, and is what a user would start by hand.
+
+    Args:
+        settings: The user's overrides, as typed.
+        own: The command's overrides, which the user's cannot replace.
+    """
+    configs = [str(path.absolute()) for path in (root / "configs/train.yaml", *overlays)]
+    own = own | {"config_file": configs, "bundle_root": root}
+    if taken := [key for key, _ in settings if key in own]:
+        raise BundleError(f"This command sets {taken[0]} itself. Remove that --set.")
+    # MONAI reads a leading $, @ or % as syntax, which an absolute path never has.
+    literal = {k: repr(str(v.absolute()) if isinstance(v, Path) else v) for k, v in own.items()}
+    options = [f"--{key}={value}" for key, value in (*settings, *literal.items())]
+    command = [sys.executable, "-m", "monai.bundle", "run", "training", *options]
+    return subprocess.run(command).returncode == 0
