@@ -18,23 +18,27 @@ def tracing(**known):
 
 
 def test_csv_files_to_the_letter(tmp_path, frames):
-    write_results(Series(frames[:2]), tracing(time_s=[0, 0.04], spacing_mm=(1.5, 4)), tmp_path)
+    known = {"time_s": [0, 0.04], "spacing_mm": (1.5, 4), "doubtful": [True, False]}
+    known["contour_confidence"] = {"tongue": [0.25, np.nan]}
+    write_results(Series(frames[:2]), tracing(**known), tmp_path)
     assert (tmp_path / "contours.csv").read_text().splitlines() == [
-        "frame,time_s,articulator,point,x_px,y_px",
-        "0,0.000000,tongue,0,1.000,2.000",
-        "0,0.000000,tongue,1,3.250,4.000",
-        "1,0.040000,tongue,0,,",
-        "1,0.040000,tongue,1,,",
+        "frame,time_s,articulator,point,x_px,y_px,confidence,doubtful",
+        "0,0.000000,tongue,0,1.000,2.000,0.250,1",
+        "0,0.000000,tongue,1,3.250,4.000,0.250,1",
+        "1,0.040000,tongue,0,,,,",
+        "1,0.040000,tongue,1,,,,",
     ]
     assert (tmp_path / "landmarks.csv").read_text().splitlines()[:4] == [
-        "frame,time_s,landmark,x_px,y_px,confidence",
-        "0,0.000000,LT,3.000,2.000,",
-        "0,0.000000,UT,1.000,1.000,0.500",
-        "1,0.040000,LT,,,",
+        "frame,time_s,landmark,x_px,y_px,confidence,doubtful",
+        "0,0.000000,LT,3.000,2.000,,1",
+        "0,0.000000,UT,1.000,1.000,0.500,1",
+        "1,0.040000,LT,,,,",
     ]
     header, *rows = (tmp_path / "measures.csv").read_text().splitlines()
-    assert header.startswith("frame,time_s,lip_aperture_mm,") and header.endswith(",jaw_opening_mm")
-    assert rows == ["0,0.000000,,,,,,,5.000", "1,0.040000,,,,,,,"]
+    assert header.startswith("frame,time_s,lip_aperture_mm,")
+    assert header.endswith(",jaw_opening_mm,doubtful")
+    assert rows == ["0,0.000000,,,,,,,5.000,1", "1,0.040000,,,,,,,,"]
+    assert '"doubtful": [0]' in (tmp_path / "report.html").read_text()
 
 
 def test_an_unknown_rate_and_size_stay_unknown(tmp_path, frames):

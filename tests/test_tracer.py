@@ -28,13 +28,11 @@ def test_the_shipped_weights_trace_an_unseen_simulated_clip(traced, clip):
 
 
 @pytest.mark.parametrize("fill", ["zeros", "nan", "noise"])
-def test_a_frame_without_a_head_is_empty_and_leaves_its_neighbours_alone(
-    tracer, clip, traced, fill
-):
+def test_a_frame_without_a_head_is_empty_and_leaves_its_neighbours_alone(tracer, clip, fill):
     frames = clip[0].frames.astype(float)
     noise = np.random.default_rng(0).uniform(0, 255, frames.shape[1:])
     frames[[0, 5]] = {"zeros": 0, "nan": np.nan, "noise": noise}[fill]
-    points, before = (landmark_array(t.landmarks) for t in (tracer.trace(frames), traced))
+    points, before = (landmark_array(tracer.trace(f).landmarks) for f in (frames, clip[0].frames))
     assert np.isnan(points[[0, 5]]).all()
     change = np.abs(np.delete(points - before, [0, 5], 0))
     assert change.mean() < 0.05 and change.max() < 0.5
@@ -104,3 +102,19 @@ def test_an_offset_a_border_or_a_stray_low_pixel_moves_nothing(tracer, clip, tra
     frames = np.pad(clip[0].frames + 1000.0, ((0, 0), (0, 0), (0, 12)))
     frames[:, 0, 0] = -5000
     assert mean_distance(tracer.trace(frames).landmarks, traced.landmarks) < 0.15
+
+
+def test_a_frame_whose_mouth_is_wiped_out_is_flagged_by_its_contours(tracer, clip):
+    frames, tip = clip[0].frames[:3].copy(), clip[1].landmarks["TT"][1]
+    y, x = np.indices(frames.shape[1:])
+    frames[1, np.hypot(x - tip[0], y - tip[1]) < 18] = 0
+    tracing = tracer.trace(frames)
+    assert tracing.doubtful.tolist() == [False, True, False] and tracing.traced.all()
+    confidence = {name: values[1] for name, values in tracing.contour_confidence.items()}
+    assert confidence["lower_lip"] < 0.75 < confidence["pharynx"]
+
+
+def test_a_clip_is_steadied_only_if_its_times_are_known(tracer, clip, traced):
+    loose = tracer.trace(clip[0].frames)
+    steps = [np.abs(np.diff(t.landmarks["N"], axis=0)).mean() for t in (traced, loose)]
+    assert steps[0] < steps[1] / 3

@@ -44,8 +44,12 @@ class TracingEvaluator(Evaluator):
             return self._fail(str(error))
         except MemoryError:
             return self._fail(f"{scan.source} does not fit in memory. Split it into shorter clips.")
-        traced = tracing.traced.sum()
-        _log.info("%s: %d of %d frames traced -> %s", scan.source, traced, len(series), folder)
+        notes = [f"{tracing.traced.sum()} of {len(series)} frames traced"]
+        if tracing.doubtful is not None and tracing.doubtful.any():
+            notes.append(f"{tracing.doubtful.sum()} of them DOUBTFUL")
+        if series.slice:
+            notes.append(f"on {series.slice}")
+        _log.info("%s: %s -> %s", scan.source, ", ".join(notes), folder)
         return {"tracing": tracing}
 
     def _fail(self, message: str) -> dict[str, Any]:

@@ -66,4 +66,6 @@ class Pipeline:
                 raise cause from cause.__cause__
             raise
         provenance = self.provenance | item.get("provenance", {}) | {"pixels_sha256": series.digest}
+        if series.slice:
+            provenance["slice"] = series.slice._asdict()
         return series, replace(tracing, provenance=provenance)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,6 +52,21 @@ def as_times(name: str, times: np.ndarray | None, frames: int) -> np.ndarray | N
     return times
 
 
+class Slice(NamedTuple):
+    """Which slice of a volume a series shows, counted from 0.
+
+    In a NIfTI file they count along `axis`, and in a DICOM series from the patient's right.
+    """
+
+    number: int
+    of: int
+    axis: int | None = None
+
+    def __str__(self) -> str:
+        way = "from the patient's right" if self.axis is None else f"along axis {self.axis}"
+        return f"slice {self.number} of 0 to {self.of - 1}, {way}"
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """A still or a clip, valid once built.
@@ -61,6 +77,7 @@ class Series:
         time_s: Seconds from the first frame to each frame, or None if unknown.
         name: What messages and reports call the scan. Never taken from a header.
         pixel_aspect: Height of a pixel over its width. It follows `spacing_mm` if that is known.
+        slice: The slice that was taken, if the scan is a volume.
     """
 
     frames: np.ndarray
@@ -68,6 +85,7 @@ class Series:
     time_s: np.ndarray | None = None
     name: str = "array"
     pixel_aspect: float = 1.0
+    slice: Slice | None = None
 
     def __post_init__(self) -> None:
         frames = np.asarray(self.frames)

@@ -10,6 +10,8 @@ from vtbundle.anatomy import ARTICULATORS, FULL_LAYOUT, LANDMARKS, Layout
 from vtbundle.errors import InputError
 from vtbundle.series import Series, as_spacing, as_times
 
+NAMED_GROUPS = ("contours", "landmarks", "confidence", "contour_confidence")
+
 
 def _checked(
     kind: str, arrays: Mapping[str, np.ndarray], names: tuple[str, ...], shape: tuple[int, ...]
@@ -28,6 +30,17 @@ def _checked(
     return result
 
 
+def _as_flags(flags: np.ndarray | None, frames: int) -> np.ndarray | None:
+    if flags is not None and np.shape(flags) != (frames,):
+        raise InputError(f"doubtful has shape {np.shape(flags)}. It must be ({frames},).")
+    return None if flags is None else np.asarray(flags, bool)
+
+
+def _mean_of_known(values: np.ndarray) -> np.ndarray:
+    count = np.isfinite(values).sum(1)
+    return np.nansum(values, 1) / np.where(count, count, np.nan)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tracing:
     """Points on one scan, valid once built. Any articulator, landmark or frame may be missing.
@@ -41,6 +54,8 @@ class Tracing:
         contours: For each articulator, (frames, points, 2).
         landmarks: For each landmark, (frames, 2).
         confidence: For each landmark that a model placed, (frames,) from 0 to 1.
+        contour_confidence: The same for each contour.
+        doubtful: Whether the model doubts each frame, (frames,), or None if none has judged.
         spacing_mm: Pixel size along (x, y), or None if unknown.
         time_s: Seconds from the first frame to each frame, or None if unknown.
         provenance: Who or what made it, as plain JSON values.
@@ -51,6 +66,8 @@ class Tracing:
     contours: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     landmarks: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    contour_confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    doubtful: np.ndarray | None = field(default=None, repr=False)
     spacing_mm: tuple[float, float] | None = None
     time_s: np.ndarray | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -63,6 +80,10 @@ class Tracing:
             "contours": _checked("articulator", self.contours, ARTICULATORS, (frames, -1, 2)),
             "landmarks": _checked("landmark", self.landmarks, LANDMARKS, (frames, 2)),
             "confidence": _checked("confidence of", self.confidence, LANDMARKS, (frames,)),
+            "contour_confidence": _checked(
+                "confidence of", self.contour_confidence, ARTICULATORS, (frames,)
+            ),
+            "doubtful": _as_flags(self.doubtful, frames),
             "spacing_mm": as_spacing("tracing", self.spacing_mm),
             "time_s": as_times("tracing", self.time_s, frames),
         }
@@ -80,14 +101,19 @@ class Tracing:
         layout: Layout = FULL_LAYOUT,
     ) -> "Tracing":
         """Name a model's points (frames, points, 2) on `series`."""
+        rated: dict[str, Any] = {}
+        if confidence is not None:
+            rated["confidence"] = {n: confidence[:, i].copy() for n, i in layout.landmarks.items()}
+            rated["contour_confidence"] = {
+                name: _mean_of_known(confidence[:, index])
+                for name, index in layout.contours.items()
+            }
         return cls(
             frame_count=len(series),
             frame_shape=series.frame_shape,
             contours={name: points[:, index] for name, index in layout.contours.items()},
             landmarks={name: points[:, index].copy() for name, index in layout.landmarks.items()},
-            confidence={}
-            if confidence is None
-            else {name: confidence[:, index].copy() for name, index in layout.landmarks.items()},
+            **rated,
             spacing_mm=series.spacing_mm,
             time_s=series.time_s,
             provenance=provenance or {},
@@ -97,9 +123,10 @@ class Tracing:
         """Return the tracing of one frame, as of a still."""
         parts: dict[str, Any] = {
             group: {name: array[[frame]] for name, array in getattr(self, group).items()}
-            for group in ("contours", "landmarks", "confidence")
+            for group in NAMED_GROUPS
         }
-        return replace(self, frame_count=1, time_s=None, **parts)
+        doubtful = None if self.doubtful is None else self.doubtful[[frame]]
+        return replace(self, frame_count=1, time_s=None, doubtful=doubtful, **parts)
 
     @property
     def traced(self) -> np.ndarray:

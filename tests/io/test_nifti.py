@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import write_nifti
 
-from vtbundle import VtbundleError, read_series
+from vtbundle import read_series
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1, 2])
@@ -26,14 +26,6 @@ def test_units(tmp_path, frames):
     series = read_series(path)
     assert series.spacing_mm == pytest.approx((2, 3))
     assert series.time_s == pytest.approx([0, 0.05, 0.1, 0.15])
-
-
-def test_slices_are_not_taken_for_time(tmp_path):
-    x, y, z = np.ogrid[-1:1:40j, -1:1:40j, -1:1:40j]
-    ball = (x**2 + y**2 + z**2 < 0.9).astype(np.uint8)
-    for array in (ball, np.stack([ball, ball], -1)):
-        with pytest.raises(VtbundleError, match="3D volume"):
-            read_series(write_nifti(tmp_path / "s.nii", array))
 
 
 def test_a_size_of_zero_and_a_step_of_one_second_are_unknown(tmp_path, frames):

@@ -23,6 +23,8 @@ def test_any_partial_tracing_comes_back_whole(tmp_path, seed):
         contours=some(ARTICULATORS, rng.integers(2, 30), 2),
         landmarks=some(LANDMARKS, 2),
         confidence=some(LANDMARKS),
+        contour_confidence=some(ARTICULATORS),
+        doubtful=rng.random(frames) < 0.5 if seed % 4 else None,
         spacing_mm=(1.1, 2.2) if seed % 2 else None,
         time_s=rng.random(frames) if seed % 3 else None,
         provenance={"by": "Zoë", "seed": [seed]},
@@ -44,11 +46,12 @@ def test_version_1_as_documented_opens(tmp_path):
     assert tracing.landmarks["TT"].tolist() == [[4.5, 6]]
     assert tracing.contours["tongue"].tolist() == [[[1, 2], [3, 4]]]
     assert (tracing.frame_shape, tracing.spacing_mm) == ((20, 28), (2, 3))
+    assert tracing.doubtful is None and not tracing.contour_confidence
 
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(VtbundleError, match="t.npz.*version 2. Upgrade"):
-        load_tracing(write_by_hand(tmp_path / "t.npz", 2))
+    with pytest.raises(VtbundleError, match="t.npz.*version 3. Upgrade"):
+        load_tracing(write_by_hand(tmp_path / "t.npz", 3))
 
 
 def test_other_files_are_refused(tmp_path):

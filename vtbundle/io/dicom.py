@@ -16,6 +16,7 @@ from pydicom import Dataset
 from vtbundle.errors import InputError
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
 from vtbundle.io.pixels import grey, inverted
+from vtbundle.io.volumes import midsagittal
 from vtbundle.series import Series, check_size
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
@@ -92,21 +93,36 @@ def _component(frame: FrameHeader) -> int:
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
-def _check_one_slice_and_echo(name: str, headers: Sequence[FrameHeader]) -> None:
-    for keyword, group, tolerance in (
-        ("ImagePositionPatient", "PlanePositionSequence", 0.5),
-        ("ImageOrientationPatient", "PlaneOrientationSequence", 0.02),
-    ):
-        values = [value for header in headers if (value := header.get(keyword, group))]
-        if values and np.ptp(np.array(values, float), axis=0).max() > tolerance:
-            raise InputError(f"{name} holds several slices. Export the midsagittal one alone.")
+def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
+    """Return each frame's slice, counted from the patient's right."""
+    places, planes = (
+        np.array([value for header in headers if (value := header.get(keyword, group))], float)
+        for keyword, group in (
+            ("ImagePositionPatient", "PlanePositionSequence"),
+            ("ImageOrientationPatient", "PlaneOrientationSequence"),
+        )
+    )
+    parallel = not len(planes) or np.ptp(planes, axis=0).max() <= 0.02
+    if parallel and (not len(places) or np.ptp(places, axis=0).max() <= 0.5):
+        return np.zeros(len(headers), int)
+    if not (parallel and len(places) == len(planes) == len(headers)):
+        raise InputError(f"{name} holds several slices. Export the midsagittal one alone.")
+    normal = np.cross(planes[0, :3], planes[0, 3:])
+    if np.abs(normal).argmax() != 0:
+        raise InputError(f"{name} holds axial or coronal slices. Give a sagittal series.")
+    leftwards = places @ normal * np.sign(normal[0])
+    ranked = np.sort(leftwards)
+    return np.searchsorted(ranked[1:][np.diff(ranked) > 0.2], leftwards, "right")
+
+
+def _check_one_echo(name: str, headers: Sequence[FrameHeader]) -> None:
     echoes = [h.get("EffectiveEchoTime", "MREchoSequence") or h.get("EchoTime") for h in headers]
     if None not in echoes and np.ptp(np.array(echoes, float)) > 0.2:
         raise InputError(f"{name} holds several echoes. Export one of them alone.")
 
 
 def read_dicom(paths: Sequence[Path], name: str) -> Series:
-    """Return the magnitude frames of one series in order of time, each of them once."""
+    """Return the magnitude frames of one series' midsagittal slice, once each, in time order."""
     found: dict[tuple, tuple[FrameHeader, np.ndarray]] = {}
     for path in paths:
         with _parsing(path):
@@ -122,10 +138,17 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         headers, images = zip(*components[min(components)], strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
-        _check_one_slice_and_echo(name, headers)
+        _check_one_echo(name, headers)
+        numbers, chosen = _slice_numbers(name, headers), None
+        if numbers.any():
+            members = [np.flatnonzero(numbers == i) for i in range(numbers.max() + 1)]
+            means = [sum(images[i].astype(np.float32) for i in own) / len(own) for own in members]
+            chosen = midsagittal(name, np.stack(means))
+            kept = members[chosen.number]
+            headers, images = (tuple(part[i] for i in kept) for part in (headers, images))
         order, time_s = order_by_time(headers)
         size = headers[0].get("PixelSpacing", "PixelMeasuresSequence")
         spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None
         ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
-        return Series(np.stack([images[i] for i in order]), spacing, time_s, name, aspect)
+        return Series(np.stack([images[i] for i in order]), spacing, time_s, name, aspect, chosen)

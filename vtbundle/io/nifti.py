@@ -1,4 +1,4 @@
-"""Read and write NIfTI: x-y, x-y-t and x-y-1-t, with x as the first axis."""
+"""Read and write NIfTI: x-y, x-y-t, x-y-1-t and volumes, with x as the first axis."""
 
 from pathlib import Path
 from typing import Any
@@ -9,22 +9,37 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from vtbundle.errors import InputError
 from vtbundle.io.pixels import grey
-from vtbundle.series import Series, check_size
+from vtbundle.io.volumes import leaves_the_head, midsagittal, mirror_plane, most_tissue_changes
+from vtbundle.series import MIN_SIDE, Series, check_size
 
 _MM = {"meter": 1000.0, "mm": 1.0, "micron": 0.001, "unknown": 1.0}
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 
-def _looks_like_slices(frames: np.ndarray) -> bool:
-    """Whether the third axis runs through space: neighbours are alike, yet far frames are not."""
-    flat = np.nan_to_num(frames[:, ::2, ::2].reshape(len(frames), -1).astype(np.float32))
-    flat -= flat.mean(1, keepdims=True)
-    length = np.linalg.norm(flat, axis=1)
-    flat = flat[length > 0] / length[length > 0, None]
-    if len(flat) < 8:
-        return False
-    neighbours = np.median((flat[1:] * flat[:-1]).sum(1))
-    return bool(neighbours > 0.85 and np.quantile(flat @ flat[len(flat) // 2], 0.15) < 0.6)
+def _in_scanner_space(image: Any) -> bool:
+    """Whether the header's axes are the patient's. Writers fill other codes with any affine."""
+    return 1 in (image.header["qform_code"], image.header["sform_code"])
+
+
+def _is_volume(image: Any, z: int, stack: np.ndarray) -> bool:
+    """Whether axis `z` runs through space. Many labs put time third, and no header tells."""
+    if z != 2 or image.ndim > 3 or leaves_the_head(stack):
+        return True
+    return _in_scanner_space(image) and most_tissue_changes(stack)
+
+
+def _left_right_axis(path: Path, image: Any, volume: np.ndarray) -> int:
+    axes = [axis for axis in range(3) if np.delete(volume.shape, axis).min() >= MIN_SIDE]
+    if _in_scanner_space(image):
+        across = int(
+            np.abs(image.affine[0, :3] / np.linalg.norm(image.affine[:3, :3], axis=0)).argmax()
+        )
+        if across not in axes:
+            raise InputError(f"{path} holds a few axial or coronal slices. Give a sagittal scan.")
+        return across
+    if len(axes) == 1:
+        return axes[0]
+    return min(axes, key=lambda axis: mirror_plane(np.moveaxis(volume, axis, 0))[1])
 
 
 def read_nifti(path: Path) -> Series:
@@ -35,20 +50,24 @@ def read_nifti(path: Path) -> Series:
     zooms = [abs(float(str(zoom))) for zoom in stored["pixdim"][1:]]
     shape = (*image.shape, 1, 1, 1)
     space_unit, time_unit = image.header.get_xyzt_units()
-    # A single slice may lie along any of the three spatial axes.
-    x, y, z = next((p for p in ((0, 1, 2), (0, 2, 1), (1, 2, 0)) if shape[p[2]] == 1), (0, 1, 2))
-    volume = InputError(f"{path} holds a 3D volume. Save its midsagittal slice as x-y-1-t.")
+    # A single slice may lie along any of the three spatial axes, and a few along the shortest.
+    z = next((axis for axis in (2, 1, 0) if shape[axis] < MIN_SIDE), 2)
+    x, y = (axis for axis in range(3) if axis != z)
     if np.prod(shape[4:]) > 1:
         raise InputError(f"{path} has more than four axes. Save it as x-y-1-t.")
-    if shape[z] > 1 and shape[3] > 1:
-        raise volume
     count = shape[z] * shape[3]
     check_size(str(path), count, shape[y], shape[x])
     values = np.asanyarray(image.dataobj)
     if values.dtype.names:
         values = grey(structured_to_unstructured(values))
-    values = values.reshape(shape[:4])
+    values, chosen = values.reshape(shape[:4]), None
     frames = values.transpose(3, z, y, x).reshape(count, shape[y], shape[x])
+    if shape[z] > 1 and values.dtype.kind != "c" and _is_volume(image, z, frames):
+        still = values.mean(3, dtype=np.float32)
+        z = _left_right_axis(path, image, still)
+        x, y = (axis for axis in range(3) if axis != z)
+        chosen = midsagittal(str(path), np.moveaxis(still, z, 0), z)
+        frames = values.take(chosen.number, z).T
 
     # Without a unit, a size of exactly 1 is only what writers put there by default.
     spacing = (zooms[x] * _MM[space_unit], zooms[y] * _MM[space_unit])
@@ -56,11 +75,8 @@ def read_nifti(path: Path) -> Series:
     period = zooms[3] * _SECONDS.get(time_unit, 0) if shape[3] > 1 else 0
     if shape[3] > 1 and time_unit == "unknown" and 0 < zooms[3] < 1:
         period = zooms[3]
-    time_s = np.arange(count) * period if 0 < period != 1 else None  # 1 s is a default too.
-    series = Series(frames, spacing if sized else None, time_s, str(path))
-    if shape[z] > 1 and _looks_like_slices(frames):
-        raise volume
-    return series
+    time_s = np.arange(len(frames)) * period if 0 < period != 1 else None  # 1 s is a default too.
+    return Series(frames, spacing if sized else None, time_s, str(path), slice=chosen)
 
 
 def write_nifti(series: Series, path: Path) -> None:

@@ -8,13 +8,13 @@ import numpy as np
 
 from vtbundle.errors import InputError, first_line
 from vtbundle.io.atomic import atomic_file
-from vtbundle.tracing import Tracing
+from vtbundle.tracing import NAMED_GROUPS, Tracing
 
 FORMAT = "vtbundle.tracing"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 only lacks contour_confidence and doubtful.
 MAX_BYTES = 2**32
 
-_GROUPS = ("contours", "landmarks", "confidence")
+_SERIES = ("time_s", "doubtful")
 _FIELDS = ("frame_count", "frame_shape", "spacing_mm", "provenance")
 
 
@@ -22,9 +22,10 @@ def save_tracing(tracing: Tracing, path: str | Path) -> None:
     """Write the whole tracing to one file, atomically."""
     header = {"format": FORMAT, "version": FORMAT_VERSION}
     header |= {name: getattr(tracing, name) for name in _FIELDS}
-    arrays = {f"{g}/{name}": array for g in _GROUPS for name, array in getattr(tracing, g).items()}
-    if tracing.time_s is not None:
-        arrays["time_s"] = tracing.time_s
+    arrays = {
+        f"{g}/{name}": array for g in NAMED_GROUPS for name, array in getattr(tracing, g).items()
+    }
+    arrays |= {name: array for name in _SERIES if (array := getattr(tracing, name)) is not None}
     with atomic_file(Path(path)) as scratch, scratch.open("wb") as file:
         np.savez(file, header=json.dumps(header, default=str), **arrays)
 
@@ -40,10 +41,10 @@ def _read(path: str | Path) -> Tracing:
         if header["version"] > FORMAT_VERSION:
             raise InputError(f"It has format version {header['version']}. Upgrade vtbundle.")
         fields = {name: header[name] for name in _FIELDS}
-        for group in _GROUPS:
+        for group in NAMED_GROUPS:
             keys = [key for key in stored if key.startswith(f"{group}/")]
             fields[group] = {key.removeprefix(f"{group}/"): stored[key] for key in keys}
-        return Tracing(time_s=stored.get("time_s"), **fields)
+        return Tracing(**{name: stored.get(name) for name in _SERIES}, **fields)
 
 
 def load_tracing(path: str | Path) -> Tracing:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from vtbundle.report.sheets import contact_sheets
-from vtbundle.series import Series
+from vtbundle.series import Series, Slice
 from vtbundle.tracing import Tracing
 
 _MISSING = -(2**15)
@@ -30,6 +30,9 @@ def _overlay(tracing: Tracing, stride: int) -> dict[str, Any]:
         "unit": unit,
         "missing": _MISSING,
         "times": None if tracing.time_s is None else tracing.time_s[::stride].round(4).tolist(),
+        "doubtful": []
+        if tracing.doubtful is None
+        else np.flatnonzero(tracing.doubtful[::stride]).tolist(),
         "count": len(points),
     }
 
@@ -42,6 +45,10 @@ def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
         "Frame": f"{columns} × {rows} pixels",
         "Pixel size": f"{spacing[0]:.3g} × {spacing[1]:.3g} mm" if spacing else "unknown",
     }
+    if tracing.doubtful is not None:
+        facts["Doubtful frames"] = f"{tracing.doubtful.sum():,}"
+    if "slice" in made:
+        facts["Volume"] = str(Slice(**made["slice"]))
     if tracing.frame_count > 1:
         span = 0 if times is None else np.ptp(times)
         facts["Rate"] = f"{(tracing.frame_count - 1) / span:.2f} frames/s" if span else "unknown"

@@ -12,6 +12,7 @@ const bytes = new Uint8Array(text.length);
 for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
 const points = new Int16Array(bytes.buffer);
 const perFrame = points.length / data.count;
+const doubtful = new Set(data.doubtful);
 
 const canvas = byId("view"), slider = byId("frame"), pen = canvas.getContext("2d");
 const [rows, columns] = data.shape;
@@ -58,6 +59,9 @@ function drawOverlay(frame) {
   if (points.subarray(frame * perFrame, (frame + 1) * perFrame).every((v) => v === data.missing)) {
     pen.font = "36px sans-serif";
     label("This frame could not be traced", 24, 56);
+  } else if (doubtful.has(frame)) {
+    Object.assign(pen, { font: "36px sans-serif", fillStyle: "#ffb020" });
+    label("Doubtful: check this frame", 24, 56);
   }
 }
 

@@ -2,6 +2,7 @@
 
 from vtbundle.transforms.contours import (
     DropOutsided,
+    FlagDoubtfuld,
     PointsToTracingd,
     SteadyPointsd,
     UntangleContoursd,
@@ -26,6 +27,7 @@ __all__ = [
     "DropOutsided",
     "EdgeClassesd",
     "FixedAugmentd",
+    "FlagDoubtfuld",
     "GaussianHeatmapd",
     "HeatmapArgmaxd",
     "LandmarkArgmaxd",

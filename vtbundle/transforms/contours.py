@@ -66,3 +66,15 @@ class UntangleContoursd(Transform):
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         contours = {name: untangle(lines) for name, lines in data["tracing"].contours.items()}
         return {**data, "tracing": replace(data["tracing"], contours=contours)}
+
+
+class FlagDoubtfuld(Transform):
+    """Flag each frame of the item's `tracing` in which a contour is below `min_confidence`."""
+
+    def __init__(self, min_confidence: float) -> None:
+        self.min_confidence = min_confidence
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        confidence = np.array(list(data["tracing"].contour_confidence.values()))
+        doubtful = (confidence < self.min_confidence).any(0)
+        return {**data, "tracing": replace(data["tracing"], doubtful=doubtful)}

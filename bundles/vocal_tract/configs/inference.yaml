@@ -46,6 +46,7 @@ postprocessing:
     - _target_: vtbundle.transforms.DropOutsided
     - _target_: vtbundle.transforms.PointsToTracingd
     - _target_: vtbundle.transforms.UntangleContoursd
+    - {_target_: vtbundle.transforms.FlagDoubtfuld, min_confidence: 0.75}
 
 pipeline:
   _target_: vtbundle.pipeline.Pipeline
