@@ -1,7 +1,7 @@
 """Train every method without the speakers F4 and M4, score it on them, and write the docs' table.
 
 OUTLINES is the folder that prepare_usc_timit.py reads. Whatever RUNS holds already is kept, so the
-script resumes after an interruption. From nothing it takes about two hours on two cores.
+script resumes after an interruption. From nothing it takes an estimated two hours on two cores.
 """
 
 import argparse
