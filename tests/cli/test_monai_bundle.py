@@ -88,7 +88,7 @@ def test_inference_on_a_run_uses_its_weights_from_anywhere(trained, tmp_path, cl
     assert found.provenance["weights_sha256"] == sha256(trained / "models/model.pt")
     moved = shutil.copytree(trained, tmp_path / "moved")
     np.testing.assert_allclose(
-        conform(found), conform(vtbundle.trace(clip[0], bundle=moved)), atol=1e-3
+        conform(found), conform(vtbundle.trace(clip[0].frames, bundle=moved)), atol=1e-3
     )
     assert support.mean_distance(found.landmarks, tracer.trace(clip[0]).landmarks) > 0.1
 

@@ -43,3 +43,9 @@ def test_an_installed_copy_traces_offline(tmp_path, clip, package):
     assert result.stdout.count(str(site)) == 2
     found = load_tracing(tmp_path / "out/scan/tracing.npz")
     assert mean_distance(found.landmarks, clip[1].landmarks) < 1
+    for name in (
+        "overlays/finetune.yaml",
+        "evaluation/page.html",
+        "bundles/flatnet/models/model.pt",
+    ):
+        assert (site / "vtbundle" / name).is_file()

@@ -18,7 +18,8 @@ def head(clip):
     other = np.clip((other - 0.5) * 4000 + 100, 0, 255)
     side = np.abs(np.arange(41) - 17)
     share = np.minimum(side / 5, 1)[:, None, None]
-    return ((1 - share) * midline + share * other[side]).astype(np.uint8)
+    ears = np.clip((23 - side) / 10, 0.1, 1)[:, None, None]
+    return (ears * ((1 - share) * midline + share * other[side])).astype(np.uint8)
 
 
 def scanner_nifti(path, array, left_right):
@@ -35,15 +36,25 @@ def scanner_nifti(path, array, left_right):
 @pytest.mark.parametrize("header", [False, True])
 def test_the_mirror_plane_is_found_along_any_axis(tmp_path, head, axis, header):
     array, path = np.moveaxis(head.transpose(0, 2, 1), 0, axis), tmp_path / "s.nii"
-    scanner_nifti(path, array, axis) if header else write_nifti(path, array[..., None])
+    scanner_nifti(path, array[..., None], axis) if header else write_nifti(path, array[..., None])
     series = read_series(path)
     assert series.slice == (17, 41, axis) and np.array_equal(series.frames, head[17:18])
 
 
-def test_a_plain_three_axis_header_is_judged_by_its_content(tmp_path, head, clip):
+def test_a_three_axis_file_is_a_volume_only_if_it_runs_out_of_the_head(tmp_path, head, clip):
     assert read_series(write_nifti(tmp_path / "v.nii", head.T)).slice == (17, 41, 2)
-    assert read_series(scanner_nifti(tmp_path / "few.nii", head[14:20].T, 2)).slice == (3, 6, 2)
-    assert len(read_series(scanner_nifti(tmp_path / "clip.nii", clip[0].frames.T, 2))) == 12
+    for array in (clip[0].frames.T, clip[0].frames.T[..., None]):
+        assert len(read_series(scanner_nifti(tmp_path / "clip.nii", array, 2))) == 12
+
+
+def test_what_may_be_slices_or_a_moving_head_is_refused_with_a_remedy(tmp_path, head, clip):
+    moving = clip[0].frames.copy()
+    moving[6:] = np.roll(moving[6:], 4, 1)
+    for array in (head[14:20].T, moving.T, clip[0].frames):
+        with pytest.raises(VtbundleError, match="slices or frames.*x-y-z-1"):
+            read_series(scanner_nifti(tmp_path / "s.nii", array, 2))
+    as_told = scanner_nifti(tmp_path / "s.nii", head[14:20].T[..., None], 2)
+    assert read_series(as_told).slice == (3, 6, 2)
 
 
 def test_slices_over_time_give_the_middle_ones_clip(tmp_path, head):

@@ -1,5 +1,6 @@
 """`vtbundle finetune`: a short training run, kept only if it does better on held-back frames."""
 
+import shlex
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -78,5 +79,5 @@ def finetune(data: Path, output: Path, bundle: str | None = None, settings: Sett
                 "Keep the bundle that you have, or label more frames."
             )
         finish_run(run, output, report)
-    print(f"Trace with: vtbundle trace SCAN -o OUT --bundle {output}")
+    print(f"Trace with: vtbundle trace SCAN -o OUT --bundle {shlex.quote(str(output))}")
     return 0

@@ -112,7 +112,9 @@ def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
         raise InputError(f"{name} holds axial or coronal slices. Give a sagittal series.")
     leftwards = places @ normal * np.sign(normal[0])
     ranked = np.sort(leftwards)
-    return np.searchsorted(ranked[1:][np.diff(ranked) > 0.2], leftwards, "right")
+    if not len(steps := ranked[1:][np.diff(ranked) > 0.2]):
+        raise InputError(f"{name} moves within its plane. Export each position on its own.")
+    return np.searchsorted(steps, leftwards, "right")
 
 
 def _check_one_echo(name: str, headers: Sequence[FrameHeader]) -> None:

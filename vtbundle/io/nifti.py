@@ -9,7 +9,13 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from vtbundle.errors import InputError
 from vtbundle.io.pixels import grey
-from vtbundle.io.volumes import leaves_the_head, midsagittal, mirror_plane, most_tissue_changes
+from vtbundle.io.volumes import (
+    ends_in_air,
+    leaves_the_head,
+    midsagittal,
+    mirror_plane,
+    most_tissue_changes,
+)
 from vtbundle.series import MIN_SIDE, Series, check_size
 
 _MM = {"meter": 1000.0, "mm": 1.0, "micron": 0.001, "unknown": 1.0}
@@ -21,11 +27,22 @@ def _in_scanner_space(image: Any) -> bool:
     return 1 in (image.header["qform_code"], image.header["sform_code"])
 
 
-def _is_volume(image: Any, z: int, stack: np.ndarray) -> bool:
-    """Whether axis `z` runs through space. Many labs put time third, and no header tells."""
-    if z != 2 or image.ndim > 3 or leaves_the_head(stack):
+def _is_volume(path: Path, image: Any, z: int, stack: np.ndarray) -> bool:
+    """Whether axis `z` runs through space. Many labs put time third, and no header tells.
+
+    A clip in which the head moves looks like a few slices, so what is unclear is refused.
+    """
+    if image.ndim > 3 and (image.shape[3] > 1 or most_tissue_changes(stack)):
         return True
-    return _in_scanner_space(image) and most_tissue_changes(stack)
+    far_apart = leaves_the_head(stack)
+    if far_apart and ends_in_air(stack):
+        return True
+    if far_apart or z != 2 or (_in_scanner_space(image) and most_tissue_changes(stack)):
+        raise InputError(
+            f"{path} may hold slices or frames, and its header does not tell. "
+            "Save a clip as x-y-1-t, or a 3D volume as x-y-z-1."
+        )
+    return False
 
 
 def _left_right_axis(path: Path, image: Any, volume: np.ndarray) -> int:
@@ -62,7 +79,7 @@ def read_nifti(path: Path) -> Series:
         values = grey(structured_to_unstructured(values))
     values, chosen = values.reshape(shape[:4]), None
     frames = values.transpose(3, z, y, x).reshape(count, shape[y], shape[x])
-    if shape[z] > 1 and values.dtype.kind != "c" and _is_volume(image, z, frames):
+    if shape[z] > 1 and values.dtype.kind != "c" and _is_volume(path, image, z, frames):
         still = values.mean(3, dtype=np.float32)
         z = _left_right_axis(path, image, still)
         x, y = (axis for axis in range(3) if axis != z)

@@ -75,3 +75,12 @@ def leaves_the_head(frames: np.ndarray) -> bool:
         return False
     neighbours = np.median((flat[1:] * flat[:-1]).sum(1))
     return bool(neighbours > 0.85 and np.quantile(flat @ flat[len(flat) // 2], 0.15) < 0.6)
+
+
+def ends_in_air(stack: np.ndarray) -> bool:
+    """Whether the images at either end of a stack hold far less tissue than its middle."""
+    brightness = np.array([np.nan_to_num(image).mean() for image in stack]) - np.nanmin(stack)
+    ends = max(2, len(stack) // 10)  # More than one, which could be a blank frame.
+    return bool(
+        min(brightness[:ends].max(), brightness[-ends:].max()) < 0.5 * np.median(brightness)
+    )
