@@ -21,8 +21,10 @@ from torch.utils.flop_counter import FlopCounterMode
 import vtbundle
 from vtbundle.evaluation.pairing import pair_files
 from vtbundle.evaluation.scores import score, summary_of
+from vtbundle.handlers import CHECKPOINT
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.nifti import write_nifti
+from vtbundle.networks.weights import read_tensors
 
 ROOT = Path(__file__).resolve().parents[1]
 LEFT_OUT = ("F4", "M4")
@@ -76,9 +78,9 @@ def settings_of(run: Path) -> dict[str, Any]:
 
 
 def train_bundle(run: Path, bundle: str, options: list[Any], overlay: str | None = None) -> None:
-    if (checkpoint := run / "checkpoint.pt").exists() and (
-        torch.load(checkpoint, weights_only=True)["epoch"] >= settings_of(run)["epochs"]
-    ):
+    if (run / CHECKPOINT).exists() and read_tensors(run / CHECKPOINT)["epoch"] >= settings_of(run)[
+        "epochs"
+    ]:
         return
     root = ROOT / "bundles" / bundle
     configs = [str(root / "configs/train.yaml"), *([str(ROOT / overlay)] if overlay else [])]

@@ -21,6 +21,7 @@ from vtbundle.anatomy import FULL_LAYOUT, POINT_COUNT
 from vtbundle.datasets import ScanDataset, SimulatedScans, TracedScans, TrainingSet
 from vtbundle.inferers import ViewInferer
 from vtbundle.io.atomic import atomic_file
+from vtbundle.tracer import load_locator
 from vtbundle.transforms.heatmaps import from_cells, to_cells
 
 try:
@@ -102,18 +103,21 @@ def trace(args: argparse.Namespace) -> None:
         points = from_cells(data["pred"], SIZE)
         return {"points": points, "confidence": unknown, "layout": FULL_LAYOUT}
 
-    locator = None if settings["whole_frame"] else vtbundle.Tracer(settings["locator"]).pipeline
+    locator = None if settings["whole_frame"] else load_locator(settings["locator"])
     inferer = ViewInferer(SIZE, SCALING, decoding, locator)
+    failed = False
     for item in ScanDataset(args.inputs):
         try:
             found = inferer(t.MarkBlankFramesd()(t.LoadSeriesd()(item)), network)
         except vtbundle.VtbundleError as error:
             print(f"error: {error}")
-            args.failed = True
+            failed = True
             continue
         tracing = t.PointsToTracingd()(t.DropOutsided()(found))["tracing"]
         tracing.provenance.update(origin="model", pixels_sha256=found["series"].digest)
         vtbundle.write_results(found["series"], tracing, args.output / item["source"].output)
+    if failed:
+        raise SystemExit(1)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -144,4 +148,3 @@ if __name__ == "__main__":
         arguments.command(arguments)
     except vtbundle.VtbundleError as error:
         raise SystemExit(f"error: {error}") from None
-    raise SystemExit("failed" in arguments)

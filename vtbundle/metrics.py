@@ -100,24 +100,19 @@ class _ViewMetric(Metric):
 
     def check(self, items: Sequence[Mapping[str, Any]]) -> None:
         """Refuse, before any training is spent, validation items that label nothing to score."""
-        known = np.isfinite([item["points"][:, 0] for item in items])
+        points = np.stack([item["points"] for item in items])
         for _, true in self.places:
-            index = np.atleast_1d(true)
-            if (
-                known[:, index[1:]] & known[:, index[:-1]] if index[1:].size else known[:, index]
-            ).any():
-                return
-        raise self._unlabelled()
-
-    def _unlabelled(self) -> InputError:
-        return InputError(
-            f"The validation speakers have no labels for the {self.part} that are scored. "
-            "Label them, or choose others with --validation_speakers."
-        )
+            if not any(self._errors.values()):
+                self.collect(points[:, true], points[:, true], np.ones(2))
+        self.compute()
+        self.reset()
 
     def compute(self) -> float:
         if not any(self._errors.values()):
-            raise self._unlabelled()
+            raise InputError(
+                f"The validation speakers have no labels for the {self.part} that are scored. "
+                "Label them, or choose others with --validation_speakers."
+            )
         return summarise({key: np.array(v) for key, v in self._errors.items()})[self.measure]
 
 

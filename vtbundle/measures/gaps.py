@@ -34,7 +34,7 @@ def _between(lines: np.ndarray, level: np.ndarray, low: np.ndarray, high: np.nda
 
 def _stretch(lines: np.ndarray, start: float, end: float) -> np.ndarray:
     """Cut lines to the part between two shares of their length."""
-    arc = arc_length(lines)
+    arc = arc_length(lines).astype(lines.dtype)  # Or the gaps are worked out in float64.
     return _between(lines, arc, start * arc[:, -1:], end * arc[:, -1:])
 
 
