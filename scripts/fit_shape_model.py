@@ -1,4 +1,4 @@
-"""Fit the simulator's shape model to the mean vocal-tract shapes of 41 Aachen speakers.
+"""Fit the simulator's shape model to the mean vocal-tract shapes of 35 of the 41 Aachen speakers.
 
 SHAPES holds AverageArticulations.mat and REGIONS.mat, by Antoine Serrurier (BSD-3-Clause):
 github.com/tonioser/VTMorphologicalModel and github.com/tonioser/FormantComponents.
@@ -14,6 +14,7 @@ from vtbundle.anatomy import ANCHORS, CONTOUR_POINTS
 from vtbundle.geometry import project, resample
 from vtbundle.simulator.speaker import DENSITY, SHAPE_MODEL
 
+LEFT_OUT = range(3, 41, 7)  # Six speakers that no weights see, kept for scoring.
 AACHEN_NAMES = {
     "ANS": "PA", "EG": "GF", "ET": "ET", "LC": "LLML", "LLSV": "LLVO", "LLV": "LLVI", "LT": "JLT",
     "N": "ULN", "NM": "LLN", "NP": "ULNL", "NPX": "PhU", "PL": "PhL", "TE": "TE", "TJ": "TJUB",
@@ -67,6 +68,16 @@ def speaker_curves(shape: np.ndarray, index: dict[str, int]) -> dict[str, np.nda
     return curves | {name: landmarks[name][None] for name in ("ANS", "PNS", "UT", "LT")}
 
 
+def read_speakers(folder: Path) -> list[dict[str, np.ndarray]]:
+    """Return the curves of all 41 speakers, in head coordinates."""
+    regions = loadmat(folder / "REGIONS.mat", simplify_cells=True)["REG"]
+    places = regions["indLandmarks"].astype(int) - 1
+    index = dict(zip(regions["nameLandmarks"], places, strict=True))
+    shapes = loadmat(folder / "AverageArticulations.mat")["averageArticulations"]
+    shapes = (shapes - shapes[:, [index["PUT"]]]) * [10, -10]  # To mm from UT, with y down.
+    return [speaker_curves(shape, index) for shape in shapes]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", metavar="SHAPES", type=Path)
@@ -74,12 +85,7 @@ def main() -> None:
     parser.add_argument("--modes", type=int, default=24)
     args = parser.parse_args()
 
-    regions = loadmat(args.shapes / "REGIONS.mat", simplify_cells=True)["REG"]
-    places = regions["indLandmarks"].astype(int) - 1
-    index = dict(zip(regions["nameLandmarks"], places, strict=True))
-    shapes = loadmat(args.shapes / "AverageArticulations.mat")["averageArticulations"]
-    shapes = (shapes - shapes[:, [index["PUT"]]]) * [10, -10]  # To mm from UT, with y down.
-    speakers = [speaker_curves(shape, index) for shape in shapes]
+    speakers = [s for i, s in enumerate(read_speakers(args.shapes)) if i not in LEFT_OUT]
     table = np.array([np.vstack(list(curves.values())).ravel() for curves in speakers])
     _, strengths, modes = np.linalg.svd(table - table.mean(0), full_matrices=False)
     modes = (modes * strengths[:, None] / np.sqrt(len(table) - 1))[: args.modes]

@@ -115,6 +115,11 @@ def _move_tongue(curves: Curves, posture: Posture) -> None:
     top += _ramp(top, [0, 0.3, 0.55, 1], [0.2, 1, 1, 0]) * (0, posture.body_down)
     top += bump(count, 0.85, 0.15) * (posture.root_back, 0)
     top += outwards * (ripple * bump(count, 0.5, 0.35) - posture.blade_dip * bump(count, 0.2, 0.09))
+    top -= outwards * posture.dorsum_dip * bump(count, 0.52, 0.09)
+    hinge = top[count // 4]
+    blade = (top - hinge) @ [1, 1j]
+    blade *= np.exp(0.95j * posture.tip_curl * _ramp(top, [0, 0.25], [1, 0])[:, 0])
+    top[:] = hinge + np.c_[blade.real, blade.imag]
     top += bump(count, 0, 0.13) * (posture.tip_back, posture.tip_down)
     top += bump(count, 0, 0.13) * (0, min(floor[1] - 5 - top[0, 1], 0))
     top += bump(count, 0, 0.16) * posture.tip_resting * (curves["LT"][0] + (2.5, 1) - top[0])
@@ -141,6 +146,7 @@ def _move_tongue(curves: Curves, posture: Posture) -> None:
     hollow = floor + depth * (tongue[_TS] - floor) + (0.55 * max(moved[0], 0), 0)
     hollow[1] = max(hollow[1], 0.4 * top[0, 1] + 0.6 * floor[1])
     onward = (top[0] - top[2]) / np.hypot(*(top[0] - top[2])) + (0.2, 0.9)
+    onward -= posture.tip_curl * np.array([1.3, 0.2])
     reach = min(0.3 * np.hypot(*(hollow - top[0])), 0.4 * abs(hollow[1] - top[0, 1]))
     t = np.linspace(0, 1, _TT - _TS + 1)[:, None]
     bend = top[0] + reach * onward

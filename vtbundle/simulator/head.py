@@ -12,7 +12,7 @@ from vtbundle.anatomy import CHAINS
 from vtbundle.geometry import along, arc_length
 from vtbundle.simulator.canvas import Canvas, band, blob, ellipse, offset
 from vtbundle.simulator.speaker import Curves, bump, place, spline
-from vtbundle.simulator.tissues import draw_tissues, smooth_noise
+from vtbundle.simulator.tissues import Tissues, smooth_noise
 
 _BOTTOM = 260.0
 
@@ -24,12 +24,13 @@ class HeadPainter:
         self,
         speaker: Curves,
         curves: Curves,
+        tissue: Tissues,
         shape: tuple[int, int],
         to_pixels: Callable[[np.ndarray], np.ndarray],
         rng: np.random.Generator,
     ) -> None:
         self.speaker, self.curves, self.rng, self.shape = speaker, curves, rng, shape
-        self.tissue = draw_tissues(rng)
+        self.tissue = tissue
         self.signal = Canvas(shape, to_pixels, self.tissue.muscle)
         self.solid = Canvas(shape, to_pixels, 0.0)
         self.grain = smooth_noise(rng, shape, rng.uniform(2.5, 5))
@@ -136,10 +137,10 @@ class HeadPainter:
         signal.paint(clivus, tissue.bone, uniform(0.3, 1))
         signal.paint(clivus.mean(0) + 0.75 * (clivus - clivus.mean(0)), self._near(tissue.marrow))
         wall = self.curves["pharynx"]
-        thickness = uniform(1.5, 4) + uniform(0, 8) * bump(len(wall), 0.12, 0.1)[:, 0]
+        thickness = uniform(1.5, 6) + uniform(0, 8) * bump(len(wall), 0.12, 0.1)[:, 0]
         signal.paint(band(wall, thickness, thickness + uniform(1, 3)), tissue.fat, uniform() ** 2)
         signal.paint(
-            band(wall, -2, thickness), self._near(0.9 * tissue.mucosa, 0.3), uniform(0.3, 1)
+            band(wall, -2, thickness), self._near(0.85 * tissue.mucosa, 0.38), uniform(0.3, 1)
         )
 
     def _nose_and_palate(self) -> None:
@@ -216,9 +217,11 @@ class HeadPainter:
         marbling = 0.5 * muscle + 0.5 * tissue.fat
         inner = origin + uniform(0.55, 0.8) * (top - origin)
         crescent = np.vstack([offset(top, -uniform(0, 4)), inner[::-1]])
-        signal.paint(crescent, marbling * (1 + 0.15 * self.grain), uniform())
+        signal.paint(crescent, marbling * (1 + uniform(0.05, 0.35) * self.grain), uniform())
+        depth = uniform(3, 7)
+        signal.paint(band(top[4:], -depth, -depth - uniform(1, 3)), 0.7 * muscle, uniform() ** 2)
         strength = uniform(0, 0.6)
-        for at in self.rng.integers(6, len(top) - 6, 6):
+        for at in self.rng.integers(6, len(top) - 6, self.rng.integers(4, 12)):
             fibre = np.vstack([origin, origin + 0.88 * (top[at : at + 2] - origin)])
             signal.paint(fibre, tissue.fat if at % 2 else 0.6 * muscle, strength)
         signal.paint(ellipse(origin + (7, -3), 9, 4, -25), 0.55 * muscle, uniform())
@@ -239,7 +242,7 @@ class HeadPainter:
         marrow = bone.mean(0) + uniform((0.4, 0.6), (0.75, 0.9)) * (bone - bone.mean(0))
         self.solid.paint(marrow, 1.0, min(uniform(0.1, 1.6), 1))
         # Saliva and trapped air leave a dark line where the tongue touches.
-        self.solid.paint(band(top, 0, uniform(0.3, 1.2)), 0.0, uniform())
+        self.solid.paint(band(top, 0, uniform(0.3, 1.2)), 0.0, max(uniform(-0.3, 1), 0))
 
     def _partial_volumes(self) -> None:
         """Add what a thick slice catches of the tissue beside the airway."""
@@ -254,6 +257,8 @@ class HeadPainter:
         solid.paint(band(tongue[14:], -1, uniform(1, 4)), 1.0, uniform(0, 0.55) ** 2)
         solid.paint(np.vstack([tongue[:14], curves["incisor"][-4]]), 1.0, uniform(0, 0.9) ** 2)
         solid.paint(np.vstack([tongue[-9:], curves["epiglottis"][:9]]), 1.0, uniform(0, 0.9) ** 2)
+        pharynx = np.vstack([wall, tongue[:-36:-1], curves["velum"][-1]])
+        solid.paint(pharynx, 1.0, max(uniform(-1.2, 0.55), 0))
         tonsil = along(wall, uniform(0.3, 0.8) * arc_length(wall)[-1]) - (8, 0)
         solid.paint(ellipse(tonsil, 9, uniform(8, 20)), 1.0, uniform(0, 0.55) ** 2)
         choana = np.vstack([curves["nasal_cavity"][:8], wall[:5], curves["velum"][-6:]])

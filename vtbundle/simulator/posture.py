@@ -19,10 +19,12 @@ class Posture(NamedTuple):
     body_down: float = 0.0
     root_back: float = 0.0
     blade_dip: float = 0.0
+    dorsum_dip: float = 0.0
     ripple_sine: float = 0.0
     ripple_cosine: float = 0.0
     tip_back: float = 0.0
     tip_down: float = 0.0
+    tip_curl: float = 0.0  # From 0 to 1, retroflex.
     tip_resting: float = 0.0  # Share of the way to the lower teeth.
     tip_closed: float = 0.0  # Share of the way to the palate.
     tip_place: float = 0.2  # Share of the palate's length.
@@ -59,7 +61,7 @@ def draw_posture(rng: np.random.Generator) -> Posture:
         epiglottis_back=normal(-1, 2.5),
         larynx_down=normal(0, 4),
     )
-    if uniform() < 0.14:
+    if uniform() < 0.16:
         return posture._replace(
             jaw_down=uniform(-4, 0),
             lips_forward=uniform(-2, 1),
@@ -69,6 +71,26 @@ def draw_posture(rng: np.random.Generator) -> Posture:
             tip_down=-1,
             mouth_filled=uniform(0.7, 1.2),
             velum_raised=uniform(-1, -0.2),
+        )
+    if (manner := uniform()) < 0.06:  # Curled.
+        return posture._replace(
+            tip_curl=uniform(0.5, 1),
+            tip_back=uniform(0, 6),
+            tip_resting=0,
+            tip_closed=uniform(0, 1.1),
+            tip_place=uniform(0.35, 0.6),
+            body_down=uniform(2, 9),
+            jaw_down=uniform(0, 7),
+        )
+    if manner < 0.11:  # Bunched.
+        return posture._replace(
+            tip_back=uniform(8, 15),
+            tip_down=uniform(-5, 1),
+            tip_resting=0,
+            body_closed=uniform(0.6, 0.95),
+            body_place=uniform(0.15, 0.3),
+            dorsum_dip=uniform(2, 8),
+            root_back=uniform(1, 6),
         )
     if uniform() < 0.3:
         posture = posture._replace(

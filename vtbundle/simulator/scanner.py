@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from vtbundle.geometry import apply_affine, similarity
+from vtbundle.simulator.people import as_child
 from vtbundle.simulator.tissues import smooth_noise
 
 
@@ -19,6 +20,7 @@ class Framing:
         fine_size: Pixels along a side of the finer grid on which the head is painted.
         head_to_fine: Affine from head coordinates to that grid.
         neck_bend: Backward shift of the neck, in mm for each mm below the jaw.
+        youth: That of the `Person`.
     """
 
     size: int
@@ -26,10 +28,11 @@ class Framing:
     fine_size: int
     head_to_fine: np.ndarray
     neck_bend: float
+    youth: float = 0.0
 
     def to_fine(self, points: np.ndarray) -> np.ndarray:
         """Map head coordinates to pixels of the painting."""
-        bent = points.copy()
+        bent = as_child(points, self.youth) if self.youth else points.copy()
         bent[:, 0] += self.neck_bend * 15 * np.logaddexp(0, (points[:, 1] - 40) / 15)
         return apply_affine(self.head_to_fine, bent)
 
@@ -38,7 +41,9 @@ class Framing:
         return self.to_fine(points) * self.size / self.fine_size
 
 
-def draw_framing(rng: np.random.Generator, spacing_mm: float | None = None) -> Framing:
+def draw_framing(
+    rng: np.random.Generator, spacing_mm: float | None = None, youth: float = 0.0
+) -> Framing:
     """Return anything from a tight crop of the vocal tract to a whole head."""
     field = rng.uniform(175, 230) if rng.uniform() < 0.62 else rng.uniform(230, 310)
     drawn = (
@@ -60,7 +65,7 @@ def draw_framing(rng: np.random.Generator, spacing_mm: float | None = None) -> F
         @ stretch
         @ similarity(shift=-middle)
     )
-    return Framing(size, spacing_mm, fine_size, head_to_fine, rng.normal(0.02, 0.18))
+    return Framing(size, spacing_mm, fine_size, head_to_fine, rng.normal(0.02, 0.18), youth)
 
 
 def _coil(framing: Framing, rng: np.random.Generator) -> np.ndarray:
@@ -73,6 +78,19 @@ def _coil(framing: Framing, rng: np.random.Generator) -> np.ndarray:
     reach = rng.uniform(38, 90) if rng.uniform() < 0.55 else rng.uniform(90, 400)
     gain = (1 + (distance / reach) ** 2) ** -rng.uniform(0.8, 1.4) + rng.uniform(0, 0.12)
     return gain * np.exp(rng.uniform(0.03, 0.25) * smooth_noise(rng, shape, shape[0] / 3))
+
+
+def near_metal(
+    framing: Framing, tooth: np.ndarray, radius_mm: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Return the signal left around dental work near a tooth: a void with a bright crescent."""
+    y, x = np.ogrid[: framing.fine_size, : framing.fine_size]
+    at = framing.to_fine(tooth + rng.uniform((-2, -9), (14, 9)))[0]
+    radius = radius_mm * framing.fine_size / (framing.size * framing.spacing_mm)
+    place = ((x - at[0]) * rng.uniform(0.8, 1.2) + 1j * (y - at[1])) / radius
+    distance, side = np.abs(place), np.cos(np.angle(place) - rng.uniform(0, 2 * np.pi))
+    crescent = rng.uniform(0, 1.2) * np.maximum(side, 0) * np.exp(-((6 * (distance - 1.15)) ** 2))
+    return 1 - np.exp(-(distance ** rng.uniform(3, 6))) + crescent
 
 
 def acquire(

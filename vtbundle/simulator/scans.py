@@ -7,28 +7,58 @@ import numpy as np
 from vtbundle.series import Series
 from vtbundle.simulator.articulation import articulate
 from vtbundle.simulator.head import HeadPainter
-from vtbundle.simulator.posture import draw_movement, draw_posture
-from vtbundle.simulator.scanner import acquire, draw_framing
-from vtbundle.simulator.speaker import contour_points, draw_speaker
+from vtbundle.simulator.people import Person, draw_person
+from vtbundle.simulator.posture import Posture, draw_movement, draw_posture
+from vtbundle.simulator.scanner import acquire, draw_framing, near_metal
+from vtbundle.simulator.speaker import (
+    Curves,
+    contour_points,
+    draw_speaker,
+    with_adenoids,
+    with_short_velum,
+)
+from vtbundle.simulator.tissues import draw_tissues
 from vtbundle.tracing import Tracing
 
 
 def simulate_points(
-    seed: int | Sequence[int], frames: int = 1, fps: float = 25.0, spacing_mm: float | None = None
+    seed: int | Sequence[int],
+    frames: int = 1,
+    fps: float = 25.0,
+    spacing_mm: float | None = None,
+    *,
+    measured: Curves | None = None,
+    person: Person | None = None,
+    postures: Sequence[Posture] | None = None,
+    contrast: str | None = None,
 ) -> tuple[Series, np.ndarray]:
-    """Return a scan as `simulate` does, with its points as one array (frames, POINT_COUNT, 2)."""
-    anatomy, movement, look, noise = np.random.SeedSequence(seed).spawn(4)
+    """Return a scan as `simulate` does, with its points as one array (frames, POINT_COUNT, 2).
+
+    Whichever of the speaker's `measured` curves, the `person`, each frame's `postures` and the
+    `contrast` is not given is drawn at random.
+    """
+    anatomy, movement, look, noise, kind = np.random.SeedSequence(seed).spawn(5)
     rng, moving, noisy = (np.random.default_rng(s) for s in (anatomy, movement, noise))
-    speaker, framing = draw_speaker(rng), draw_framing(rng, spacing_mm)
-    time_s = np.arange(frames) / fps
+    person = person or draw_person(np.random.default_rng(kind))
+    speaker = with_adenoids(draw_speaker(rng, measured=measured), person.adenoids_mm)
+    speaker = with_short_velum(speaker, person.velum_share)
+    framing = draw_framing(rng, spacing_mm, person.youth)
+    time_s = np.arange(len(postures) if postures else frames) / fps
+    postures = postures or (draw_movement(moving, time_s) if frames > 1 else [draw_posture(moving)])
+    # A T2 scan takes minutes, so most show someone at rest.
+    resting = len(postures) == 1 and postures[0].mouth_filled > 0
+    tissues = draw_tissues(rng, contrast or ("T2" if resting and rng.uniform() < 0.35 else None))
+    tooth, grid = rng.choice(["UT", "LT"]), (framing.fine_size,) * 2
     images, points = [], []
-    for posture in draw_movement(moving, time_s) if frames > 1 else [draw_posture(moving)]:
+    for posture in postures:
         curves, same = articulate(speaker, posture), np.random.default_rng(look)
-        head = HeadPainter(speaker, curves, (framing.fine_size,) * 2, framing.to_fine, same).paint()
+        head = HeadPainter(speaker, curves, tissues, grid, framing.to_fine, same).paint()
+        if person.metal_mm:
+            head = head * near_metal(framing, curves[tooth], person.metal_mm, same)
         images.append(acquire(head, framing, same, noisy))
         points.append(contour_points({name: framing.to_scan(c) for name, c in curves.items()}))
     spacing = (framing.spacing_mm, framing.spacing_mm)
-    series = Series(np.stack(images), spacing, time_s if frames > 1 else None, "simulated")
+    series = Series(np.stack(images), spacing, time_s if len(time_s) > 1 else None, "simulated")
     return series, np.stack(points)
 
 

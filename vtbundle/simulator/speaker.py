@@ -41,8 +41,13 @@ def _shape_model() -> dict[str, np.ndarray]:
         return dict(model)
 
 
-def draw_speaker(rng: np.random.Generator, variety: float = 1.0) -> Curves:
-    """Return a speaker's curves in their average posture. `variety` 0 gives the mean speaker."""
+def draw_speaker(
+    rng: np.random.Generator, variety: float = 1.0, measured: Curves | None = None
+) -> Curves:
+    """Return a speaker's curves in their average posture. `variety` 0 gives the mean speaker.
+
+    The curves of a `measured` speaker take the place of a draw from the shape model.
+    """
 
     def vary(*spread: float) -> np.ndarray:
         return variety * np.clip(rng.normal(size=len(spread)), -2.2, 2.2) * spread
@@ -51,6 +56,7 @@ def draw_speaker(rng: np.random.Generator, variety: float = 1.0) -> Curves:
     flat = model["mean"] + vary(*[1.05] * len(model["modes"])) @ model["modes"]
     parts = np.split(flat.reshape(-1, 2), np.cumsum(model["counts"])[:-1])
     curves = dict(zip(model["names"].tolist(), parts, strict=True))
+    curves |= {name: curve.copy() for name, curve in (measured or {}).items()}
 
     # The Aachen shapes stop at the tip of the nose and under the chin. The rest is drawn to the
     # proportions of the USC-TIMIT outlines.
@@ -76,7 +82,7 @@ def draw_speaker(rng: np.random.Generator, variety: float = 1.0) -> Curves:
     curves["pharynx"] += bump(len(curves["pharynx"]), 0.15, 0.06) * vary(1.5) * (-1, 0.5)
     # The means of many postures are smoother than any one scan, and all have the neck alike.
     wall = curves["pharynx"]
-    sway = bump(len(wall), 0.65, 0.3) * (vary(2.8) - 0.5 * variety) * (1, 0)
+    sway = bump(len(wall), 0.65, 0.3) * (vary(3.2) - variety) * (1, 0)
     wall += sway + sum(bump(len(wall), at, 0.06) * vary(0.8, 0) for at in (0.3, 0.45, 0.6, 0.75))
     curves["arytenoid"] += sway[-1] + bump(10, 0.45, 0.2) * (vary(1.5, 2) - variety)
     for lip, at in (("upper_lip", 0.45), ("lower_lip", 0.4)):
@@ -86,6 +92,22 @@ def draw_speaker(rng: np.random.Generator, variety: float = 1.0) -> Curves:
     tongue, hollow = curves["tongue"], place("tongue", "TS")
     tongue[hollow] += np.clip(0.3 + vary(0.35), 0, 0.8) * (tongue[0] + (0, -4) - tongue[hollow])
     return curves
+
+
+def with_adenoids(curves: Curves, thickness_mm: float) -> Curves:
+    """Return the speaker with a pad on the roof of the nasopharynx."""
+    wall = curves["pharynx"]
+    pad = bump(len(wall), 0.15, 0.075) * thickness_mm * np.array([-0.75, 0.66])
+    return curves | {"pharynx": wall + pad}
+
+
+def with_short_velum(curves: Curves, share: float) -> Curves:
+    """Return the speaker with a velum of this share of its length, and as thick as before."""
+    velum = curves["velum"]
+    root = (velum[0] + velum[-1]) / 2
+    axis = velum[place("velum", "VT")] - root
+    reach = np.maximum((velum - root) @ axis / (axis @ axis) - 0.15, 0)[:, None]
+    return curves | {"velum": velum - (1 - share) / 0.85 * reach * axis}
 
 
 def contour_points(curves: Curves) -> np.ndarray:

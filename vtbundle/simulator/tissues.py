@@ -20,17 +20,18 @@ class Tissues(NamedTuple):
 
 
 _CONTRASTS = {  # Share of scans, and typical signals.
-    "proton density": (0.42, Tissues(0.6, 0.8, 0.6, 0.3, 0.6, 0.65, 0.5, 0.08)),
+    "proton density": (0.44, Tissues(0.6, 0.8, 0.6, 0.3, 0.6, 0.65, 0.5, 0.08)),
     "T1": (0.3, Tissues(0.42, 0.95, 0.5, 0.6, 0.4, 0.55, 0.2, 0.06)),
-    "T2": (0.16, Tissues(0.2, 0.9, 0.45, 0.55, 0.3, 0.4, 0.85, 0.04)),
+    "T2": (0.12, Tissues(0.2, 0.9, 0.45, 0.55, 0.3, 0.4, 0.85, 0.04)),
     "SSFP": (0.12, Tissues(0.3, 0.9, 0.45, 0.4, 0.35, 0.4, 0.9, 0.05)),
+    "fat-suppressed": (0.02, Tissues(0.5, 0.25, 0.8, 0.25, 0.5, 0.6, 0.5, 0.06)),
 }
 
 
-def draw_tissues(rng: np.random.Generator) -> Tissues:
+def draw_tissues(rng: np.random.Generator, contrast: str | None = None) -> Tissues:
     """Return the signals of one of the usual contrasts, each varied on its own."""
     shares, contrasts = zip(*_CONTRASTS.values(), strict=True)
-    typical = contrasts[rng.choice(len(shares), p=shares)]
+    typical = _CONTRASTS[contrast][1] if contrast else contrasts[rng.choice(len(shares), p=shares)]
     return Tissues(
         *(typical * np.exp(rng.normal(0, (0.13, 0.17, 0.17, 0.4, 0.25, 0.25, 0.3, 0.5))))
     )
