@@ -78,6 +78,8 @@ class Series:
         name: What messages and reports call the scan. Never taken from a header.
         pixel_aspect: Height of a pixel over its width. It follows `spacing_mm` if that is known.
         slice: The slice that was taken, if the scan is a volume.
+        orientation: Where a header puts the head's back and its underside, as the columns of a
+            (2, 2) array of unit (x, y) directions, or None.
     """
 
     frames: np.ndarray
@@ -86,6 +88,7 @@ class Series:
     name: str = "array"
     pixel_aspect: float = 1.0
     slice: Slice | None = None
+    orientation: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         frames = np.asarray(self.frames)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from monai.inferers import Inferer
+from scipy.linalg import block_diag
 
 from vtbundle.anatomy import POINT_COUNT
 from vtbundle.contours.pose import (
@@ -56,8 +57,9 @@ class Found(NamedTuple):
 class LocatingInferer(Inferer):
     """Trace a series batch by batch, decoding at once so that heat maps never pile up.
 
-    The head is searched for in every orientation, and the mean shape is fitted to the surest
-    answer. That pose serves the whole clip, except for frames in which the head has left it.
+    The head is searched for as the header has it or, failing that, in every orientation. The mean
+    shape is fitted to the surest answer. That pose serves the whole clip, except for frames in
+    which the head has left it.
 
     Args:
         view_size: Pixels along a side of the network's input.
@@ -211,8 +213,11 @@ class _Follower:
 
     def _search(self, frame: int) -> np.ndarray | None:
         best, best_score = None, self.settings.min_confidence
-        for parts in _SEARCHES:
-            poses = [self.whole @ part @ turn for part in parts for turn in ORIENTATIONS]
+        searches = [(parts, ORIENTATIONS) for parts in _SEARCHES]
+        if self.series.orientation is not None:
+            searches.insert(0, (_SEARCHES[0], block_diag(self.series.orientation, 1)[None]))
+        for parts, turns in searches:
+            poses = [self.whole @ part @ turn for part in parts for turn in turns]
             found = self._predict(np.array([frame]), poses)
             for i in np.argsort(-found.score)[: 2 + len(parts) // 3]:
                 pose, score = self._refine(frame, self._refit(found.points[i], poses[i]))

@@ -16,7 +16,7 @@ from pydicom import Dataset
 from vtbundle.errors import InputError
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
 from vtbundle.io.pixels import grey, inverted
-from vtbundle.io.volumes import midsagittal
+from vtbundle.io.volumes import midsagittal, orientation_of, plane_of
 from vtbundle.series import Series, check_size
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
@@ -93,6 +93,15 @@ def _component(frame: FrameHeader) -> int:
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
+def _orientation(name: str, headers: Sequence[FrameHeader]) -> np.ndarray | None:
+    """Return the first frame's `Series.orientation`, having checked that all are sagittal."""
+    cosines = [h.get("ImageOrientationPatient", "PlaneOrientationSequence") for h in headers]
+    axes = np.array([value for value in cosines if value], float).reshape(-1, 2, 3)
+    if other := sorted(set(map(plane_of, axes)) - {"sagittal"}):
+        raise InputError(f"{name} holds {' and '.join(other)} slices. Give a sagittal series.")
+    return orientation_of(axes[0]) if len(axes) else None
+
+
 def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
     """Return each frame's slice, counted from the patient's right."""
     places, planes = (
@@ -108,8 +117,6 @@ def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
     if not (parallel and len(places) == len(planes) == len(headers)):
         raise InputError(f"{name} holds several slices. Export the midsagittal one alone.")
     normal = np.cross(planes[0, :3], planes[0, 3:])
-    if np.abs(normal).argmax() != 0:
-        raise InputError(f"{name} holds axial or coronal slices. Give a sagittal series.")
     leftwards = places @ normal * np.sign(normal[0])
     ranked = np.sort(leftwards)
     if not len(steps := ranked[1:][np.diff(ranked) > 0.2]):
@@ -140,6 +147,7 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         headers, images = zip(*components[min(components)], strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
+        orientation = _orientation(name, headers)
         _check_one_echo(name, headers)
         numbers, chosen = _slice_numbers(name, headers), None
         if numbers.any():
@@ -153,4 +161,5 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None
         ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
-        return Series(np.stack([images[i] for i in order]), spacing, time_s, name, aspect, chosen)
+        frames = np.stack([images[i] for i in order])
+        return Series(frames, spacing, time_s, name, aspect, chosen, orientation)

@@ -15,6 +15,7 @@ from vtbundle.io.volumes import (
     midsagittal,
     mirror_plane,
     most_tissue_changes,
+    orientation_of,
 )
 from vtbundle.series import MIN_SIDE, Series, check_size
 
@@ -93,7 +94,8 @@ def read_nifti(path: Path) -> Series:
     if shape[3] > 1 and time_unit == "unknown" and 0 < zooms[3] < 1:
         period = zooms[3]
     time_s = np.arange(len(frames)) * period if 0 < period != 1 else None  # 1 s is a default too.
-    return Series(frames, spacing if sized else None, time_s, str(path), slice=chosen)
+    orientation = orientation_of(image.affine[:3, [x, y]].T * (-1, -1, 1))
+    return Series(frames, spacing if sized else None, time_s, str(path), 1.0, chosen, orientation)
 
 
 def write_nifti(series: Series, path: Path) -> None:

@@ -4,6 +4,7 @@ from vtbundle.transforms.contours import (
     DropOutsided,
     FlagDoubtfuld,
     PointsToTracingd,
+    SettleContactsd,
     SteadyPointsd,
     UntangleContoursd,
 )
@@ -12,6 +13,7 @@ from vtbundle.transforms.fixed import FixedAugmentd
 from vtbundle.transforms.framing import (
     RandAbsentd,
     RandBorderd,
+    RandMarksd,
     RandRotateViewd,
     RandShiftViewd,
     RandZoomViewd,
@@ -39,6 +41,7 @@ __all__ = [
     "RandBlurd",
     "RandBorderd",
     "RandContrastd",
+    "RandMarksd",
     "RandNoised",
     "RandRotateViewd",
     "RandShadingd",
@@ -46,6 +49,7 @@ __all__ = [
     "RandZoomViewd",
     "SampleViewd",
     "ScaleViewsd",
+    "SettleContactsd",
     "SteadyPointsd",
     "TraceEdgesd",
     "UntangleContoursd",

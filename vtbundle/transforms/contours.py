@@ -8,9 +8,11 @@ import numpy as np
 from monai.transforms import Transform
 
 from vtbundle.anatomy import FULL_LAYOUT
+from vtbundle.contours.contacts import settle
 from vtbundle.contours.pose import pixel_mm
 from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
+from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
 
 
@@ -32,6 +34,24 @@ class SteadyPointsd(Transform):
             return dict(data)
         scale = pixel_mm(data["poses"])
         return {**data, "points": steady(data["points"], time_s, scale, self.skull, self.moving)}
+
+
+class SettleContactsd(Transform):
+    """Close a narrow gap at the lips, tongue or velum, and keep contours out of each other.
+
+    Args:
+        closed_mm: A gap up to this is a contact.
+        open_mm: A gap from this on stays as it is. One in between is narrowed.
+    """
+
+    def __init__(self, closed_mm: float, open_mm: float) -> None:
+        self.closed_mm, self.open_mm = closed_mm, open_mm
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        poses = data["poses"]
+        scale = pixel_mm(poses)
+        scale[:, 0] *= np.sign(cross(poses[:, 0], poses[:, 1]))
+        return {**data, "points": settle(data["points"], scale, self.closed_mm, self.open_mm)}
 
 
 class DropOutsided(Transform):

@@ -3,11 +3,13 @@
 These change the item's `pose` or its borders. `SampleViewd` then resamples the image only once.
 """
 
+import string
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from monai.transforms import RandomizableTransform, Transform
+from PIL import Image, ImageDraw
 
 from vtbundle.contours.pose import ORIENTATIONS, frame_pose
 from vtbundle.geometry import similarity
@@ -98,3 +100,31 @@ class RandBorderd(RandomizableTransform):
         fills = (0.0, 0.0, self.R.uniform(), self.R.uniform(size=edge.shape))
         edge[:] = low + (high - low) * fills[self.R.randint(len(fills))]
         return {**data, "image": image}
+
+
+class RandMarksd(RandomizableTransform):
+    """With chance `prob`, burn lines of text into the frame or lay a band of noise across it."""
+
+    def __call__(self, data: Item) -> Item:
+        self.randomize(None)
+        if not self._do_transform:
+            return data
+        image = data["image"].astype(np.float32)
+        high = np.nanmax(image) * self.R.uniform(0.5, 1)
+        if self.R.uniform() < 0.5:
+            image += self._text(image.shape) * (high - image)
+        else:
+            lines = image if self.R.uniform() < 0.5 else image.T
+            start = self.R.randint(len(lines))
+            band = lines[start : start + self.R.randint(1, len(lines) // 20 + 2)]
+            band[:] = np.abs(band + self.R.normal(0, self.R.uniform(0.05, 0.3) * high, band.shape))
+        return {**data, "image": image}
+
+    def _text(self, shape: tuple[int, ...]) -> np.ndarray:
+        page = Image.new("L", (side := self.R.randint(200, 480), side))
+        for _ in range(self.R.randint(1, 5)):
+            letters = list(string.ascii_uppercase + string.digits + ":.   ")
+            words = "".join(self.R.choice(letters, self.R.randint(3, 16)))
+            x, y = self.R.beta(0.5, 0.5, 2) * (side - 50, side - 12)
+            ImageDraw.Draw(page).text((x, y), words, 255)
+        return np.asarray(page.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)) / 255

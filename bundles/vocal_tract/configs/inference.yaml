@@ -43,6 +43,7 @@ postprocessing:
   _target_: Compose
   transforms:
     - {_target_: vtbundle.transforms.SteadyPointsd, skull: [0.25, 1.5], moving: [0.02, 0.7]}
+    - {_target_: vtbundle.transforms.SettleContactsd, closed_mm: 0.8, open_mm: 1.6}
     - _target_: vtbundle.transforms.DropOutsided
     - _target_: vtbundle.transforms.PointsToTracingd
     - _target_: vtbundle.transforms.UntangleContoursd

@@ -70,6 +70,7 @@ train:
     _target_: Compose
     transforms:
       - {_target_: vtbundle.transforms.RandBorderd, prob: 0.15}
+      - {_target_: vtbundle.transforms.RandMarksd, prob: 0.08}
       - _target_: OneOf
         weights: [0.79, 0.16, 0.05]
         transforms:
