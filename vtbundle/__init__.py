@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vtbundle.anatomy import ARTICULATORS, LANDMARKS
     from vtbundle.errors import VtbundleError
+    from vtbundle.exchange import export, read_tracing, to_pandas
     from vtbundle.io.reading import read_series
     from vtbundle.io.tracing_file import load_tracing, save_tracing
+    from vtbundle.report.figure import plot
     from vtbundle.results import write_results
     from vtbundle.series import Series
     from vtbundle.simulator import simulate
@@ -21,10 +23,14 @@ __all__ = [
     "Tracer",
     "Tracing",
     "VtbundleError",
+    "export",
     "load_tracing",
+    "plot",
     "read_series",
+    "read_tracing",
     "save_tracing",
     "simulate",
+    "to_pandas",
     "trace",
     "write_results",
 ]
@@ -32,7 +38,7 @@ __all__ = [
 # Searched in this order, lightest first, so that only tracing itself imports torch.
 _MODULES = (
     "errors", "anatomy", "tracing", "io.tracing_file", "simulator", "io.reading", "results",
-    "tracer",
+    "report.figure", "exchange", "tracer",
 )  # fmt: skip
 
 

@@ -15,6 +15,12 @@ CHAINS = {
 }
 ARTICULATORS = tuple(name for chain in CHAINS.values() for name in chain)
 
+COLOURS = {
+    "nose": "#8ecae6", "upper_lip": "#ff6b8b", "palate": "#ffd166", "velum": "#4cc9f0",
+    "nasal_cavity": "#9d8df1", "trachea": "#b5c99a", "jaw": "#f4a261", "lower_lip": "#ff8fe0",
+    "incisor": "#5e9bff", "tongue": "#ff4d4d", "epiglottis": "#f7f052", "pharynx": "#3ddc84",
+}  # fmt: skip
+
 LANDMARKS = (
     "ANS", "EG", "ET", "LC", "LLSV", "LLV", "LT", "N", "NM", "NP", "NPX",
     "PL", "PNS", "TE", "TJ", "TS", "TT", "ULPV", "ULV", "UT", "VT",

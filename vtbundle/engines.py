@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ignite.engine import Events
 from monai.data import Dataset
 from monai.engines import Evaluator
 
-from vtbundle.errors import VtbundleError
+from vtbundle.errors import InputError, VtbundleError
 from vtbundle.pipeline import Pipeline
-from vtbundle.results import write_results
+from vtbundle.report.index import Entry, write_index
+from vtbundle.results import Analysis, write_analysis
 
 _log = logging.getLogger(__name__)
 
@@ -28,18 +30,27 @@ class TracingEvaluator(Evaluator):
         dataset: Dataset,
         output_dir: str | Path,
         val_handlers: Sequence | None = None,
+        analysis: Analysis | None = None,
     ) -> None:
         items = [dataset[i] for i in range(len(dataset))]
         super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
         self.pipeline, self.output_dir = pipeline, Path(output_dir)
+        self.analysis = analysis or Analysis()
+        if len(items) > 1 and (textgrid := self.analysis.textgrid) and Path(textgrid).is_file():
+            raise InputError(
+                f"{textgrid} cannot belong to {len(items)} scans. Give a folder with a TextGrid "
+                "of each scan's name."
+            )
         self.failures: list[str] = []
+        self._entries: list[Entry] = []
+        self.add_event_handler(Events.COMPLETED, self._write_index)
 
     def _iteration(self, engine: Any, batchdata: Mapping[str, Any]) -> dict[str, Any]:
         scan = batchdata["source"]
         folder = self.output_dir / scan.output
         try:
             series, tracing = self.pipeline(batchdata, progress=True)
-            write_results(series, tracing, folder)
+            write_analysis(series, tracing, folder, self.analysis, series.name)
         except VtbundleError as error:
             return self._fail(str(error))
         except MemoryError:
@@ -50,7 +61,13 @@ class TracingEvaluator(Evaluator):
         if series.slice:
             notes.append(f"on {series.slice}")
         _log.info("%s: %s -> %s", scan.source, ", ".join(notes), folder)
+        doubted = tracing.doubtful is not None and bool(tracing.doubtful.any())
+        self._entries.append(Entry(scan.output, ", ".join(notes), doubted))
         return {"tracing": tracing}
+
+    def _write_index(self) -> None:
+        if self._entries and len(self._entries) + len(self.failures) > 1:
+            _log.info("Open %s", write_index(self._entries, self.failures, self.output_dir))
 
     def _fail(self, message: str) -> dict[str, Any]:
         self.failures.append(message)

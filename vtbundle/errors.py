@@ -1,5 +1,8 @@
 """Errors whose message is meant for the user: one line with the file, the cause and the remedy."""
 
+from importlib import import_module
+from typing import Any
+
 
 class VtbundleError(Exception):
     """Base of every error that the user can put right."""
@@ -28,3 +31,13 @@ def user_error(error: BaseException | None) -> VtbundleError | None:
     while error and not isinstance(error, VtbundleError):
         error = error.__cause__
     return error if isinstance(error, VtbundleError) else None
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a module that comes with one of the package's extras."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise VtbundleError(
+            f"This needs {error.name}. In vtbundle's folder, run: pip install '.[{extra}]'"
+        ) from None

@@ -68,4 +68,6 @@ class Pipeline:
         provenance = self.provenance | item.get("provenance", {}) | {"pixels_sha256": series.digest}
         if series.slice:
             provenance["slice"] = series.slice._asdict()
+        if series.to_patient is not None:
+            provenance["to_patient"] = series.to_patient.tolist()
         return series, replace(tracing, provenance=provenance)

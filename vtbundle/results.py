@@ -1,27 +1,148 @@
 """Write one scan's results folder."""
 
+import math
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from vtbundle.errors import InputError
 from vtbundle.io.atomic import atomic_folder
-from vtbundle.io.tables import write_contours, write_landmarks, write_measures
+from vtbundle.io.discovery import walk
+from vtbundle.io.exchange.importing import on_scan
+from vtbundle.io.formats import stem
+from vtbundle.io.sound import sound_file
+from vtbundle.io.tables import write_table
+from vtbundle.io.textgrid import read_textgrid, write_textgrid
 from vtbundle.io.tracing_file import save_tracing
 from vtbundle.io.tracing_folder import RESULT_NAME
-from vtbundle.measures.gaps import gap_measures
+from vtbundle.measures.events import CONSTRICTIONS
+from vtbundle.measures.intervals import Tier
+from vtbundle.measures.measuring import CIRCLE, Measures, check_area_model, measure
+from vtbundle.measures.tables import all_tables
+from vtbundle.report.overlay import write_preview
 from vtbundle.report.page import write_report
+from vtbundle.report.sheets import contact_sheets
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
+_SOMETIMES = ("intervals.csv", "closures.TextGrid")
 
-def write_results(series: Series, tracing: Tracing, folder: str | Path) -> None:
-    """Write the CSV files, the report and the tracing file. None appears before all are whole."""
-    if (tracing.frame_count, *tracing.frame_shape) != series.frames.shape:
-        raise InputError(f"The tracing is of another size than {series.name}. Give its own scan.")
-    with atomic_folder(Path(folder)) as scratch, ThreadPoolExecutor() as pool:
-        measures = pool.submit(gap_measures, tracing)
-        write_report(series, tracing, scratch / "report.html")
-        write_measures(tracing, measures.result(), scratch / "measures.csv")
-        write_contours(tracing, scratch / "contours.csv")
-        write_landmarks(tracing, scratch / "landmarks.csv")
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """What a user may add to the measures.
+
+    Attributes:
+        textgrid: A TextGrid, or a folder that holds one of each scan's name.
+        offset_s: The TextGrid's time at the first frame.
+        area_model: alpha and beta of the area function.
+    """
+
+    textgrid: str | Path | None = None
+    offset_s: float = 0.0
+    area_model: tuple[float, float] = CIRCLE
+
+    def __post_init__(self) -> None:
+        check_area_model(self.area_model)
+        if not isinstance(self.offset_s, int | float) or not math.isfinite(self.offset_s):
+            raise InputError("The TextGrid's offset must be a number of seconds.")
+        if self.textgrid is not None and not Path(self.textgrid).exists():
+            raise InputError(
+                f"{self.textgrid} does not exist. Give a TextGrid, or a folder of them."
+            )
+
+    @cached_property
+    def _files(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for path in walk(Path(self.textgrid or "")):
+            files[path.name.casefold()].append(path)
+        return files
+
+    def _path_for(self, folder: Path, name: str) -> Path:
+        """Return the scan's TextGrid. Of several, it is the one in folders named as the scan's."""
+        scan = Path(name).absolute()
+        wanted = f"{stem(scan) if scan.is_file() else scan.name}.textgrid".casefold()
+        found = self._files.get(wanted, [])
+        below = {path: path.parent.relative_to(folder).parts for path in found}
+        alike = [p for p, own in below.items() if not own or scan.parent.parts[-len(own) :] == own]
+        if len(found) != 1 and not alike:
+            raise InputError(
+                f"{folder} has {len(found)} TextGrids named as {name}. Give it exactly one."
+            )
+        return max(alike or found, key=lambda path: len(path.parts))
+
+    def tiers(self, name: str, time_s: np.ndarray | None) -> list[Tier]:
+        """Return the tiers for the scan of that name, having checked that they overlap it."""
+        if self.textgrid is None:
+            return []
+        path = Path(self.textgrid)
+        path = self._path_for(path, name) if path.is_dir() else path
+        if time_s is None:
+            raise InputError(f"{name} has no frame times to match {path} with. Give --fps.")
+        tiers = read_textgrid(path, self.offset_s)
+        if not any(np.diff(tier.frames(time_s)).any() for tier in tiers):
+            raise InputError(
+                f"No interval of {path} falls within the {time_s[-1]:.2f} s of {name}. "
+                "Give the first frame's time in the TextGrid as --textgrid-offset."
+            )
+        return tiers
+
+
+def _write_closures(measures: Measures, offset_s: float, path: Path) -> None:
+    """Write a tier for each constriction. A frame lasts from halfway to the one before it."""
+    times, period = measures.shapes.tracing.time_s, measures.period_s
+    if times is None or not period or (np.diff(times) <= 0).any() or times[-1] + offset_s <= 0:
+        return
+    edges = np.r_[times[0], (times[1:] + times[:-1]) / 2, times[-1] + period / 2] + offset_s
+    doubtful = measures.shapes.tracing.doubtful
+    tiers: dict[str, list[tuple]] = {name: [] for name in CONSTRICTIONS}
+    for kind, name, start, end, *_ in measures.events:
+        if kind == "closure":
+            unsure = doubtful is not None and doubtful[start : end + 1].any()
+            tiers[name].append((edges[start], edges[end + 1], "closed?" if unsure else "closed"))
+    write_textgrid(tiers, edges[-1], path)
+
+
+def write_analysis(
+    series: Series | None, tracing: Tracing, folder: Path, analysis: Analysis, name: str
+) -> None:
+    """Write a results folder. Without a scan, the report shows the contours alone."""
+    tiers = analysis.tiers(name, tracing.time_s)
+    with atomic_folder(folder) as scratch, ThreadPoolExecutor(2) as pool:
+        sheets = pool.submit(contact_sheets, series) if series else None
+        sound = (
+            pool.submit(sound_file, series.sound) if series and series.sound is not None else None
+        )
+        measures = measure(tracing, analysis.area_model)
+        jobs = [
+            pool.submit(write_table, table, scratch / f"{title}.csv")
+            for title, table in all_tables(measures, tiers).items()
+        ]
+        media = sheets and sheets.result(), sound and sound.result()
+        write_report(series, measures, tiers, *media, name=name, path=scratch / "report.html")
+        write_preview(series, tracing, scratch / "preview.jpg")
+        _write_closures(measures, analysis.offset_s, scratch / "closures.TextGrid")
         save_tracing(tracing, scratch / RESULT_NAME)
+        for job in jobs:
+            job.result()
+        stale = [folder / file for file in _SOMETIMES if not (scratch / file).exists()]
+    for path in stale:
+        path.unlink(missing_ok=True)
+
+
+def write_results(
+    series: Series,
+    tracing: Tracing,
+    folder: str | Path,
+    *,
+    textgrid: str | Path | None = None,
+    textgrid_offset_s: float = 0.0,
+    area_model: tuple[float, float] = CIRCLE,
+) -> None:
+    """Write the tables, the report and the tracing file. None appears before all are whole."""
+    analysis = Analysis(textgrid=textgrid, offset_s=textgrid_offset_s, area_model=area_model)
+    write_analysis(series, on_scan(tracing, series), Path(folder), analysis, series.name)

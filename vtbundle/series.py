@@ -10,6 +10,7 @@ from vtbundle.errors import InputError
 
 Spacing = float | tuple[float, float]
 
+SOUND_RATE = 22050
 MIN_SIDE = 16
 MAX_SIDE = 8192
 MAX_PIXELS = 2**32
@@ -52,6 +53,11 @@ def as_times(name: str, times: np.ndarray | None, frames: int) -> np.ndarray | N
     return times
 
 
+def plane_of(axes: np.ndarray) -> str:
+    """Name the plane of a frame whose x and y run along `axes` (2, 3), in LPS coordinates."""
+    return ("sagittal", "coronal", "axial")[np.abs(np.cross(*axes)).argmax()]
+
+
 class Slice(NamedTuple):
     """Which slice of a volume a series shows, counted from 0.
 
@@ -78,8 +84,9 @@ class Series:
         name: What messages and reports call the scan. Never taken from a header.
         pixel_aspect: Height of a pixel over its width. It follows `spacing_mm` if that is known.
         slice: The slice that was taken, if the scan is a volume.
-        orientation: Where a header puts the head's back and its underside, as the columns of a
-            (2, 2) array of unit (x, y) directions, or None.
+        to_patient: Maps (x, y, frame, 1) to mm in the patient's LPS coordinates, (3, 4), if a
+            header does. Frames have a place only in a NIfTI file that stacks them as slices.
+        sound: 16-bit mono samples at `SOUND_RATE` from the first frame on, if there are any.
     """
 
     frames: np.ndarray
@@ -88,7 +95,8 @@ class Series:
     name: str = "array"
     pixel_aspect: float = 1.0
     slice: Slice | None = None
-    orientation: np.ndarray | None = None
+    to_patient: np.ndarray | None = None
+    sound: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         frames = np.asarray(self.frames)
@@ -108,6 +116,9 @@ class Series:
         object.__setattr__(self, "frames", frames)
         object.__setattr__(self, "spacing_mm", spacing)
         object.__setattr__(self, "time_s", as_times(self.name, self.time_s, len(frames)))
+        if (placed := self.to_patient) is not None:
+            spans_a_plane = np.isfinite(placed).all() and np.cross(*placed[:, :2].T).any()
+            object.__setattr__(self, "to_patient", placed if spans_a_plane else None)
         if spacing:
             object.__setattr__(self, "pixel_aspect", spacing[1] / spacing[0])
 
@@ -118,6 +129,19 @@ class Series:
     def frame_shape(self) -> tuple[int, int]:
         """(rows, columns) of a frame."""
         return self.frames.shape[1], self.frames.shape[2]
+
+    @property
+    def orientation(self) -> np.ndarray | None:
+        """Where the header puts the head's back and its underside, if the frames are sagittal.
+
+        The two are the columns of a (2, 2) array, as unit vectors (x, y) in the frame.
+        """
+        if self.to_patient is None or plane_of(axes := self.to_patient[:, :2].T) != "sagittal":
+            return None
+        left, _, right = np.linalg.svd(
+            axes[:, 1:] * (1, -1) / np.linalg.norm(axes, axis=1)[:, None]
+        )
+        return left @ right
 
     @property
     def blank(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """`Tracing`: contours and landmarks over the frames of one scan, as a result or as a label."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -119,14 +119,36 @@ class Tracing:
             provenance=provenance or {},
         )
 
-    def of_frame(self, frame: int) -> "Tracing":
-        """Return the tracing of one frame, as of a still."""
+    def _mapped(self, change: Callable[[np.ndarray, Any], np.ndarray], **fields: Any) -> "Tracing":
+        """Change every array over the frames, given the value that stands for an empty frame."""
         parts: dict[str, Any] = {
-            group: {name: array[[frame]] for name, array in getattr(self, group).items()}
+            group: {name: change(array, np.nan) for name, array in getattr(self, group).items()}
             for group in NAMED_GROUPS
         }
-        doubtful = None if self.doubtful is None else self.doubtful[[frame]]
-        return replace(self, frame_count=1, time_s=None, doubtful=doubtful, **parts)
+        doubtful = None if self.doubtful is None else change(self.doubtful, False)
+        return replace(self, doubtful=doubtful, **parts, **fields)
+
+    def of_frame(self, frame: int) -> "Tracing":
+        """Return the tracing of one frame, as of a still."""
+        return self._mapped(lambda array, _: array[[frame]], frame_count=1, time_s=None)
+
+    def only(self, frames: Sequence[int] | np.ndarray) -> "Tracing":
+        """Return the tracing with every other frame empty."""
+        kept = np.isin(np.arange(self.frame_count), frames)
+        return self._mapped(lambda array, empty: np.where(kept, array.T, empty).T)
+
+    def with_frame_count(self, count: int) -> "Tracing":
+        """Return the tracing with empty frames added at its end, and without times."""
+
+        def padded(array: np.ndarray, empty: Any) -> np.ndarray:
+            return np.concatenate([array, np.full((count - len(array), *array.shape[1:]), empty)])
+
+        return self._mapped(padded, frame_count=count, time_s=None)
+
+    @property
+    def own_points(self) -> bool:
+        """Whether the contours are another lab's: in any direction and extent, padded with NaN."""
+        return bool(self.provenance.get("own_points"))
 
     @property
     def traced(self) -> np.ndarray:

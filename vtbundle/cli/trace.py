@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from vtbundle.datasets.scans import ScanDataset
 from vtbundle.engines import TracingEvaluator
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.nifti import write_nifti
+from vtbundle.results import Analysis
 from vtbundle.series import Spacing
 from vtbundle.simulator import simulate
 from vtbundle.tracer import Tracer
@@ -20,11 +22,12 @@ def trace(
     spacing_mm: Spacing | None = None,
     fps: float | None = None,
     sequence: bool = False,
+    **analysis: Any,
 ) -> int:
     """Trace every scan among the inputs."""
     pipeline = Tracer(bundle).pipeline
     scans = ScanDataset(inputs, spacing_mm, fps, sequence)
-    evaluator = TracingEvaluator(pipeline, scans, output)
+    evaluator = TracingEvaluator(pipeline, scans, output, analysis=Analysis(**analysis))
     evaluator.run()
     if evaluator.failures and len(scans) > 1:
         print(f"{len(evaluator.failures)} of {len(scans)} scans failed.", file=sys.stderr)

@@ -1,10 +1,13 @@
 """Bring any tracing onto the model's points, for training and scoring."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT
+from vtbundle.contours.foreign import Span, spans
 from vtbundle.contours.pose import MEAN_SHAPE
-from vtbundle.geometry import arc_length, project, resample
+from vtbundle.geometry import arc_length, at_shares, project, resample
 from vtbundle.tracing import Tracing
 
 
@@ -20,13 +23,37 @@ def _resampled(name: str, line: np.ndarray, landmarks: dict[str, np.ndarray]) ->
     return resample(line, last + 1, {at: guessed[at] for at in (*pins, *ANCHORS[name].values())})
 
 
-def conform(tracing: Tracing) -> np.ndarray:
+def _on_our_points(name: str, span: Span, scale: np.ndarray) -> np.ndarray:
+    """Spread the points that a span covers along it, as they are spread in the mean shape."""
+    typical = arc_length(MEAN_SHAPE[CONTOUR_INDEX[name]])
+    first, last = typical[span.covers.T[..., None]]
+    shares = (typical - first) / (last - first)
+    points = at_shares(span.lines * scale, shares) / scale
+    return np.where((np.abs(shares - 0.5) <= 0.5)[..., None], points, np.nan)
+
+
+def as_ours(tracing: Tracing, pose: np.ndarray | None = None) -> Tracing:
+    """Orient, trim and resample another lab's contours to ours. Any other tracing is returned.
+
+    What the lab leaves out of an articulator is NaN. `pose` is as for `spans`.
+    """
+    if not tracing.own_points:
+        return tracing
+    scale = np.array(tracing.spacing_mm or (1, 1))
+    contours = {n: _on_our_points(n, span, scale) for n, span in spans(tracing, pose).items()}
+    return replace(
+        tracing, contours=contours, provenance={**tracing.provenance, "own_points": False}
+    )
+
+
+def conform(tracing: Tracing, pose: np.ndarray | None = None) -> np.ndarray:
     """Return a tracing's labels as points (frames, POINT_COUNT, 2), NaN where it has none.
 
-    A contour with our number of points is taken point for point, gaps and all. Any other is taken
-    as a whole articulator, drawn in our direction, and resampled. A landmark overrides the contour
-    point that it stands for.
+    An imported tracing goes through `as_ours` first. A contour with our number of points is taken
+    point for point, gaps and all. Any other is taken as a whole articulator, drawn in our
+    direction, and resampled. A landmark overrides the contour point that it stands for.
     """
+    tracing = as_ours(tracing, pose)
     points = np.full((tracing.frame_count, POINT_COUNT, 2), np.nan, np.float32)
     scale = np.array(tracing.spacing_mm or (1, 1))
     for name, lines in tracing.contours.items():

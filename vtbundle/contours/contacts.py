@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX
+from vtbundle.contours.proximity import as_complex, as_xy, crossing, feet, unit
 
 # What is left between two parts that touch, so that rounding cannot make them cross.
 HAIR_MM = 0.02
 _DEEPEST_MM = 10.0  # A point further inside has lost its way, and is no contact.
-_ROUNDS = 6
+_ROUNDS = 10
 
 
 class _Edge(NamedTuple):
@@ -30,50 +31,37 @@ def _edge(air: int, *names: str, part: slice = slice(None)) -> _Edge:
 _UPPER_LIP, _LOWER_LIP = _edge(1, "upper_lip"), _edge(-1, "lower_lip")
 _WALL, _VELUM = _edge(1, "pharynx"), _edge(1, "velum", part=slice(2, -1))
 _ROOF = _edge(1, "upper_lip", "palate", "velum", part=slice(5, -7))
-_TONGUE, _EPIGLOTTIS = (
-    _edge(-1, "tongue", part=slice(3, None)),
-    _edge(-1, "epiglottis", part=slice(1, None)),
-)
+_FRONT = _edge(-1, "lower_lip", "incisor", part=slice(5, 17))
 # The part that yields, the part that stops it, and whether a narrow gap between them is a closure.
 _PAIRS = (
-    (_LOWER_LIP, _edge(1, "upper_lip", "palate", part=slice(None, -9)), True),
+    (_LOWER_LIP, _edge(1, "upper_lip", "palate", part=slice(-9)), True),
     (_VELUM, _WALL, True),
-    (_edge(-1, "tongue", part=slice(1, 13)), _edge(-1, "lower_lip", "incisor", part=slice(5, -1)), False),
-    (_TONGUE, _ROOF, True),
+    (_edge(-1, "tongue", part=slice(3, 13)), _FRONT, False),
+    (_edge(-1, "tongue", part=slice(3, None)), _ROOF, True),
     (_edge(-1, "tongue", "epiglottis", part=slice(22, None)), _WALL, False),
     (_edge(-1, "epiglottis", part=slice(1, 9)), _VELUM, False),
-    (_edge(-1, "tongue", part=slice(26, -1)), _EPIGLOTTIS, False),
-)  # fmt: skip
+    (_edge(-1, "tongue", part=slice(26, -1)), _edge(-1, "epiglottis", part=slice(1, None)), False),
+)
 
 
 def _clearance(
     points: np.ndarray, lines: np.ndarray, air: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return how far points (F, N) are in the air beside lines (F, M), which way, and by what segment.
+    """Return how far points (F, N) are out in the air from lines (F, M), which way, and where.
 
     Inside the tissue the distance is negative. Beyond the ends of a line it is infinite.
     """
-    frame, last = np.arange(len(lines))[:, None], lines.shape[1] - 1
-    steps = np.diff(lines)
-    lengths = np.abs(steps) + 1e-6
-    tangents = steps / lengths
-    closeness = np.stack([points.real, points.imag, np.ones_like(points.real)], 2) @ np.stack(
-        [lines.real, lines.imag, -0.5 * np.abs(lines) ** 2], 1
-    )
-    vertex = closeness.argmax(2)
-    offset = points - lines[frame, vertex]
-    before, after = np.maximum(vertex - 1, 0), np.minimum(vertex, last - 1)
-    back, forth = (offset * tangents[frame, side].conj() for side in (before, after))
-    onward = (forth.real > -back.real) & (vertex < last) | (vertex == 0)
-    segment, local = np.where(onward, after, before), np.where(onward, forth, back)
-    normal, distance = 1j * air * tangents[frame, segment], air * local.imag
-    # Off a corner, neither segment is beside the point, and only both together tell the side.
-    corner = (forth.real < 0) & (back.real > 0)
-    side = np.sign(air * (back.imag + forth.imag))
-    distance = np.where(corner, side * np.abs(offset), distance)
-    normal = np.where(corner, side * offset / (np.abs(offset) + 1e-9), normal)
-    beyond = (vertex == 0) & (forth.real < 0) | (vertex == last) & (back.real > 0)
-    return np.where(beyond | (distance < -_DEEPEST_MM), np.inf, distance), normal, segment
+    foot, last = feet(points, lines), lines.shape[1] - 1
+    tangents = unit(np.diff(lines))
+    # Off a corner, only both of its segments together tell the side.
+    sides = (np.ceil(foot.place) - 1, np.floor(foot.place))
+    onward = sum(np.take_along_axis(tangents, i.astype(int).clip(0, last - 1), 1) for i in sides)
+    offset, outward = points - foot.point, 1j * air * unit(onward)
+    side = np.sign((offset * outward.conj()).real)
+    distance = side * np.abs(offset)
+    normal = np.where(np.abs(distance) > HAIR_MM / 4, side * unit(offset), outward)
+    lost = (foot.place == 0) | (foot.place == last) | (distance < -_DEEPEST_MM)
+    return np.where(lost, np.inf, distance), normal, foot.place.astype(int).clip(max=last - 1)
 
 
 def _drawn_in(distance: np.ndarray, closed_mm: float, open_mm: float) -> np.ndarray:
@@ -82,15 +70,16 @@ def _drawn_in(distance: np.ndarray, closed_mm: float, open_mm: float) -> np.ndar
     return np.where(distance < closed_mm + HAIR_MM, distance - HAIR_MM, easing)
 
 
-def _give_way(points: np.ndarray, frames: np.ndarray, soft: _Edge, hard: _Edge) -> None:
-    """Move the soft edge until neither edge has a point inside the other's tissue."""
+def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
+    """Where two edges cross, move the soft one until neither has a point inside the other."""
+    frames = np.arange(len(points))
     for _ in range(_ROUNDS):
-        if not len(frames):
+        own, other = (points[np.ix_(frames, edge.at)] for edge in (soft, hard))
+        if not len(crossed := np.unique(crossing(own, other)[0])):
             return
-        own, other = points[np.ix_(frames, soft.at)], points[np.ix_(frames, hard.at)]
+        frames, own, other = frames[crossed], own[crossed], other[crossed]
         distance, normal, _ = _clearance(own, other, hard.air)
-        moved = distance < HAIR_MM / 2
-        own += normal * np.where(moved, HAIR_MM - distance, 0)
+        own += normal * np.where(distance < HAIR_MM / 2, HAIR_MM - distance, 0)
         distance, normal, segment = _clearance(other, own, soft.air)
         frame, point = np.nonzero(distance < HAIR_MM / 2)
         pushes = normal[frame, point] * (distance[frame, point] - HAIR_MM)
@@ -98,7 +87,6 @@ def _give_way(points: np.ndarray, frames: np.ndarray, soft: _Edge, hard: _Edge) 
         ends = segment[frame, point][order, None] + (0, 1)
         shift[frame[order, None], ends] = pushes[order, None]  # The deepest is written last.
         points[np.ix_(frames, soft.at)] = own + shift
-        frames = frames[shift.any(1)]
 
 
 def settle(points: np.ndarray, scale: np.ndarray, closed_mm: float, open_mm: float) -> np.ndarray:
@@ -115,15 +103,14 @@ def settle(points: np.ndarray, scale: np.ndarray, closed_mm: float, open_mm: flo
     result, whole = points.copy(), np.flatnonzero(np.isfinite(points).all((1, 2)))
     for frames in np.array_split(whole, len(whole) // 512 + 1) if len(whole) else ():
         origin, size = points[frames, :1], scale[frames, None]
-        head = (((points[frames] - origin) * size) @ [1, 1j]).astype(np.complex64)
+        head = as_complex((points[frames] - origin) * size).astype(np.complex64)
         start = head.copy()
         distance, normal, _ = _clearance(head[:, _UPPER_LIP.at], head[:, _LOWER_LIP.at], -1)
         head[:, _UPPER_LIP.at] -= 0.5 * normal * _drawn_in(distance, closed_mm, open_mm)
         for soft, hard, closes in _PAIRS:
-            distance, normal, _ = _clearance(head[:, soft.at], head[:, hard.at], hard.air)
             if closes:
+                distance, normal, _ = _clearance(head[:, soft.at], head[:, hard.at], hard.air)
                 head[:, soft.at] -= normal * _drawn_in(distance, closed_mm, open_mm)
-            _give_way(head, np.flatnonzero((distance < open_mm + 2).any(1)), soft, hard)
-        head -= start
-        result[frames] += np.stack([head.real, head.imag], 2) / size
+            _give_way(head, soft, hard)
+        result[frames] += as_xy(head - start) / size
     return result

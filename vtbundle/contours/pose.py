@@ -26,13 +26,16 @@ for _name in ("tongue", "epiglottis", "trachea", "nasal_cavity", "incisor"):
     _WEIGHTS[CONTOUR_INDEX[_name]] = 0.3
 
 
-def fit_pose(points: np.ndarray, aspect: float = 1.0, mirrored: bool = False) -> np.ndarray:
+def fit_pose(
+    points: np.ndarray, aspect: float = 1.0, mirrored: bool = False, shape: np.ndarray = MEAN_SHAPE
+) -> np.ndarray:
     """Return the pose of the standard view, given points (..., POINT_COUNT, 2) in a frame.
 
     `aspect` is the height of a pixel over its width. A head that faces right is `mirrored`.
+    `shape` says where the points lie in the standard view.
     """
     flip = MIRROR if mirrored else np.eye(3)
-    fit = fit_similarity(apply_affine(flip, MEAN_SHAPE), points * (1, aspect), _WEIGHTS)
+    fit = fit_similarity(apply_affine(flip, shape), points * (1, aspect), _WEIGHTS)
     return np.diag([1, 1 / aspect, 1]) @ fit @ flip
 
 

@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX
-from vtbundle.contours.conform import conform
+from vtbundle.contours.conform import as_ours, conform
 from vtbundle.contours.pose import MEAN_SHAPE, VIEW_MM, fit_pose, frame_pose, misfit
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine
-from vtbundle.io.reading import read_series
-from vtbundle.io.tracing_file import load_tracing
-from vtbundle.io.tracing_folder import scan_beside
+from vtbundle.io.tracing_folder import read_label
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
@@ -35,16 +33,16 @@ def _own_pose(points: np.ndarray, aspect: float) -> np.ndarray | None:
     return min(poses, key=lambda pose: np.nanmean(misfit(points, pose)))
 
 
-def _seen_pose(
-    label: Path, still: Series, points: np.ndarray, witness: Witness | None
-) -> np.ndarray:
-    """Return where the head is by the image alone, having checked that the labels lie on it."""
-    seen = np.full_like(points, np.nan)
+def _seen(still: Series, witness: Witness | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the points and the pose that the image alone shows, as far as it does."""
+    points = np.full_like(MEAN_SHAPE, np.nan)
     if witness:
         with suppress(InputError):  # A scan that the witness cannot trace is worth training on.
-            seen = conform(witness(still))[0]
-    if (pose := _own_pose(seen, still.pixel_aspect)) is None:
-        return frame_pose(still.frame_shape, still.pixel_aspect)
+            points = conform(witness(still))[0]
+    return points, _own_pose(points, still.pixel_aspect)
+
+
+def _check_place(label: Path, points: np.ndarray, seen: np.ndarray, pose: np.ndarray) -> None:
     apart = np.linalg.norm((points - seen) @ np.linalg.inv(pose)[:2, :2].T, axis=1) * VIEW_MM / 2
     apart = apart[np.isfinite(apart)]
     if len(apart) > 3 and np.median(apart) > _MAX_DISAGREEMENT_MM:
@@ -53,7 +51,6 @@ def _seen_pose(
             "that points are (column, row) in pixels, with contours in our direction. "
             "If they are, add --witness None."
         )
-    return pose
 
 
 def _check_directions(label: Path, points: np.ndarray, pose: np.ndarray) -> None:
@@ -68,13 +65,11 @@ def _check_directions(label: Path, points: np.ndarray, pose: np.ndarray) -> None
 
 def read_items(label: Path, witness: Witness | None) -> list[Item]:
     """Return an item for each labelled frame that is not blank."""
-    tracing, scan = load_tracing(label), scan_beside(label)
-    series = read_series(scan, spacing_mm=tracing.spacing_mm, sequence=True)
-    if (shape := (tracing.frame_count, *tracing.frame_shape)) != series.frames.shape:
-        raise InputError(
-            f"{label} is for frames of shape {shape}, but {scan.name} has {series.frames.shape}. "
-            "Pair it with the scan that was traced."
-        )
+    series, tracing = read_label(label)
+    drawn = [*tracing.contours.values(), *(xy[:, None] for xy in tracing.landmarks.values())]
+    fullest = np.argmax(sum(np.isfinite(xy).sum((1, 2)) for xy in drawn) * ~series.blank)
+    seen, seen_pose = _seen(replace(series, frames=series.frames[fullest], time_s=None), witness)
+    tracing = as_ours(tracing, seen_pose)
     points, extent = conform(tracing), np.array(series.frame_shape[::-1])
     if (np.abs(points / extent - 0.5) > 0.85).any():
         raise InputError(f"{label} has points far outside the frame. Give (column, row) in pixels.")
@@ -83,14 +78,15 @@ def read_items(label: Path, witness: Witness | None) -> list[Item]:
     frames = np.flatnonzero(np.isfinite(points).any((1, 2)) & ~series.blank)
     if not len(frames):
         raise InputError(f"{label} labels no frame that shows anything. Label one, or remove it.")
-    fullest = frames[np.isfinite(points[frames]).sum((1, 2)).argmax()]
-    still = replace(series, frames=series.frames[fullest], time_s=None)
-    seen = _seen_pose(label, still, points[fullest], witness)
+    if seen_pose is None:
+        seen_pose = frame_pose(series.frame_shape, series.pixel_aspect)
+    else:
+        _check_place(label, points[fullest], seen, seen_pose)
     items, shared = [], {"label": label, "tracing": tracing}
     shared |= {"aspect": series.pixel_aspect, "spacing_mm": series.spacing_mm}
     for i in frames:
         own = _own_pose(points[i], series.pixel_aspect)
-        pose = seen if own is None else own
+        pose = seen_pose if own is None else own
         _check_directions(label, points[i], pose)
         image = series.frames[i].copy()
         origin = {"frame": i, "digest": hashlib.sha256(image.tobytes()).digest()}

@@ -1,7 +1,7 @@
 """A folder of scans with tracings, checked and split by speaker.
 
 DATA/<speaker>/<name>.avi           any scan: a file, or a folder of DICOM or image frames
-DATA/<speaker>/<name>.tracing.npz   its labels, for any of its frames and structures
+DATA/<speaker>/<name>.tracing.npz   its labels, for any of its frames and structures, in any format
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from pathlib import Path
 from vtbundle.datasets.labels import Item, Witness, read_items
 from vtbundle.errors import InputError
 from vtbundle.io.discovery import natural_key, walk
-from vtbundle.io.tracing_folder import LABEL_SUFFIX
+from vtbundle.io.tracing_folder import LABEL_SUFFIX, is_result, scans_beside, tracings_among
 
 Names = str | int | Sequence[str | int]
 
@@ -35,15 +35,20 @@ def labels_by_speaker(folder: Path) -> dict[str, list[Path]]:
     """Return each speaker's label files in a training folder."""
     found: dict[str, list[Path]] = {}
     for speaker in sorted(filter(Path.is_dir, folder.glob("[!.]*")), key=natural_key):
-        archives = sorted((f for f in walk(speaker) if f.suffix == ".npz"), key=natural_key)
-        for path in archives:
-            if not path.name.endswith(LABEL_SUFFIX):
+        files = list(walk(speaker))
+        for path in files:
+            if path.suffix == ".npz" and not path.name.endswith(LABEL_SUFFIX):
                 raise InputError(
                     f"{path} is not named as a label. Put it beside its scan as "
                     f"<name>{LABEL_SUFFIX}, or move it out of the training folder."
                 )
-        if archives:
-            found[speaker.name] = archives
+        labels = [
+            path
+            for path in tracings_among(files).values()
+            if path.suffix == ".npz" or (not is_result(path) and scans_beside(path))
+        ]
+        if labels:
+            found[speaker.name] = labels
         else:
             _log.warning("%s has no labels, and is left out.", speaker)
     if not found or any(folder.glob(f"*{LABEL_SUFFIX}")):

@@ -11,9 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.errors import InputError
-from vtbundle.io.reading import read_series
-from vtbundle.io.tracing_file import load_tracing
-from vtbundle.io.tracing_folder import LABEL_SUFFIX, find_tracings, scan_beside, scan_name
+from vtbundle.io.tracing_folder import (
+    find_tracings,
+    is_result,
+    read_label,
+    read_with_any_scan,
+    scan_name,
+)
 from vtbundle.series import Spacing, as_spacing
 
 _log = logging.getLogger(__name__)
@@ -39,11 +43,11 @@ class _File(NamedTuple):
 
 
 def _described(name: Path, path: Path) -> _File:
-    tracing = load_tracing(path)
-    if path.name.endswith(LABEL_SUFFIX):
+    if not is_result(path):
         with suppress(InputError):  # Labels can be scored without their scans.
-            series = read_series(scan_beside(path), sequence=True)
-            return _File(path, name, series.digest, tracing.spacing_mm or series.spacing_mm)
+            series, tracing = read_label(path)
+            return _File(path, name, series.digest, tracing.spacing_mm)
+    tracing = read_with_any_scan(path)
     return _File(path, name, tracing.provenance.get("pixels_sha256"), tracing.spacing_mm)
 
 

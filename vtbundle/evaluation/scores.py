@@ -1,13 +1,14 @@
 """Score one method on every labelled frame, and summarise and compare such scores."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import ttest_1samp
 
 from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
+from vtbundle.contours.conform import as_ours
 from vtbundle.errors import InputError
 from vtbundle.evaluation.distances import (
     CONTOUR_MEASURES,
@@ -16,7 +17,7 @@ from vtbundle.evaluation.distances import (
     summarise,
 )
 from vtbundle.evaluation.pairing import Pair
-from vtbundle.io.tracing_file import load_tracing
+from vtbundle.io.tracing_folder import read_with_any_scan
 from vtbundle.tracing import Tracing
 
 STRUCTURES = (*ARTICULATORS, *LANDMARKS)
@@ -98,7 +99,7 @@ def score_tracing(
     structures: Sequence[str] = STRUCTURES,
 ) -> np.ndarray:
     """Return the rows of `Scores` for one scan."""
-    parts = [np.zeros(0, _ROW)]
+    parts, found, reference = [np.zeros(0, _ROW)], as_ours(found), as_ours(reference)
     for name in (n for n in (*reference.contours, *reference.landmarks) if n in structures):
         scorer = _score_landmark if name in LANDMARKS else _score_contour
         frames = scorer(name, found, reference, np.array(spacing_mm))
@@ -111,11 +112,21 @@ def score_tracing(
     return np.concatenate(parts)
 
 
+def _sized_like(tracing: Tracing, other: Tracing) -> Tracing:
+    """Give an import that was read without its scan the frames that its file does not tell of."""
+    if tracing.provenance.get("size_unknown"):
+        tracing = replace(tracing, frame_shape=other.frame_shape)
+    if tracing.provenance.get("length_unknown") and tracing.frame_count < other.frame_count:
+        return tracing.with_frame_count(other.frame_count)
+    return tracing
+
+
 def _load(pair: Pair) -> tuple[Tracing, Tracing]:
-    reference = load_tracing(pair.reference)
+    reference = read_with_any_scan(pair.reference)
     found = Tracing(frame_count=reference.frame_count, frame_shape=reference.frame_shape)
     if pair.predicted:
-        found = load_tracing(pair.predicted)
+        found = read_with_any_scan(pair.predicted)
+    reference, found = _sized_like(reference, found), _sized_like(found, reference)
     own, wanted = ((t.frame_count, *t.frame_shape) for t in (found, reference))
     if own != wanted:
         raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from vtbundle.evaluation.distances import CONTOUR_MEASURES, LANDMARK_MEASURES
 from vtbundle.evaluation.scores import GROUPS, STRUCTURES, Row, Scores, measures_of
+from vtbundle.io.tables import as_text_cell
 
 ERROR_COLUMNS = (
     "method", "speaker", "scan", "frame", "structure", "missed", *CONTOUR_MEASURES, "distance_mm",
@@ -39,9 +40,7 @@ def error_rows(scores: Scores) -> Iterator[Row]:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:.6g}"
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # A spreadsheet would run it as a formula.
-    return value
+    return as_text_cell(value) if isinstance(value, str) else value
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -16,8 +16,8 @@ from pydicom import Dataset
 from vtbundle.errors import InputError
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
 from vtbundle.io.pixels import grey, inverted
-from vtbundle.io.volumes import midsagittal, orientation_of, plane_of
-from vtbundle.series import Series, check_size
+from vtbundle.io.volumes import midsagittal
+from vtbundle.series import Series, check_size, plane_of
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
 
@@ -93,13 +93,19 @@ def _component(frame: FrameHeader) -> int:
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
-def _orientation(name: str, headers: Sequence[FrameHeader]) -> np.ndarray | None:
-    """Return the first frame's `Series.orientation`, having checked that all are sagittal."""
+def _check_sagittal(name: str, headers: Sequence[FrameHeader]) -> None:
     cosines = [h.get("ImageOrientationPatient", "PlaneOrientationSequence") for h in headers]
     axes = np.array([value for value in cosines if value], float).reshape(-1, 2, 3)
     if other := sorted(set(map(plane_of, axes)) - {"sagittal"}):
         raise InputError(f"{name} holds {' and '.join(other)} slices. Give a sagittal series.")
-    return orientation_of(axes[0]) if len(axes) else None
+
+
+def _to_patient(header: FrameHeader, spacing: tuple[float, float] | None) -> np.ndarray | None:
+    if not (cosines := header.get("ImageOrientationPatient", "PlaneOrientationSequence")):
+        return None
+    axes = np.array(cosines, float).reshape(2, 3).T * (spacing or 1)
+    corner = header.get("ImagePositionPatient", "PlanePositionSequence") or (0, 0, 0)
+    return np.c_[axes, np.zeros(3), np.array(corner, float)]
 
 
 def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
@@ -147,7 +153,7 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         headers, images = zip(*components[min(components)], strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
-        orientation = _orientation(name, headers)
+        _check_sagittal(name, headers)
         _check_one_echo(name, headers)
         numbers, chosen = _slice_numbers(name, headers), None
         if numbers.any():
@@ -162,4 +168,6 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
         frames = np.stack([images[i] for i in order])
-        return Series(frames, spacing, time_s, name, aspect, chosen, orientation)
+        return Series(
+            frames, spacing, time_s, name, aspect, chosen, _to_patient(headers[0], spacing)
+        )

@@ -15,7 +15,6 @@ from vtbundle.io.volumes import (
     midsagittal,
     mirror_plane,
     most_tissue_changes,
-    orientation_of,
 )
 from vtbundle.series import MIN_SIDE, Series, check_size
 
@@ -94,8 +93,10 @@ def read_nifti(path: Path) -> Series:
     if shape[3] > 1 and time_unit == "unknown" and 0 < zooms[3] < 1:
         period = zooms[3]
     time_s = np.arange(len(frames)) * period if 0 < period != 1 else None  # 1 s is a default too.
-    orientation = orientation_of(image.affine[:3, [x, y]].T * (-1, -1, 1))
-    return Series(frames, spacing if sized else None, time_s, str(path), 1.0, chosen, orientation)
+    placed = image.affine[:3, [x, y, z, 3]] * [[-1], [-1], [1]] * _MM[space_unit]  # RAS to LPS.
+    placed[:, 3] += placed[:, 2] * (chosen.number if chosen else 0)
+    placed[:, 2] *= shape[z] > 1 and not chosen
+    return Series(frames, spacing if sized else None, time_s, str(path), 1.0, chosen, placed)
 
 
 def write_nifti(series: Series, path: Path) -> None:

@@ -112,5 +112,7 @@ def read_series(
     if fps is not None:
         if not 0 < float(fps) < np.inf:
             raise InputError(f"{series.name}: the frame rate must be a positive number.")
-        series = replace(series, time_s=np.arange(len(series)) / float(fps))
+        time_s = np.arange(len(series)) / float(fps)
+        in_step = series.time_s is not None and np.abs(series.time_s - time_s).max() < 0.1
+        series = replace(series, time_s=time_s, sound=series.sound if in_step else None)
     return series

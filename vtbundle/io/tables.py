@@ -1,50 +1,75 @@
-"""Write a tracing's CSV files. What is missing or unknown is an empty cell."""
+"""Write tables as CSV files. What is missing or unknown is an empty cell.
 
-from collections.abc import Mapping
+A clip's contours are millions of numbers. Putting their digits together from two look-up tables is
+ten times as fast as formatting each.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from vtbundle.tracing import Tracing
+_CELLS = 40_000  # Rows at a time, so that they stay in the cache.
+_WHOLE_NUMBERS = ("doubtful", "_frame", "_frames")
 
 
-def _write(path: Path, tracing: Tracing, columns: str, rows: list[str], values: np.ndarray) -> None:
-    """Write `rows` for each frame, filling their % fields from that frame's `values`.
-
-    Formatting a whole frame at once is several times faster than the csv module.
-    """
-    template = "".join(f"@,{row},#\n" for row in rows)
-    flags = np.full(tracing.frame_count, "")
-    if tracing.doubtful is not None:
-        flags = np.where(tracing.traced, tracing.doubtful.astype(int).astype("U1"), "")
-    with path.open("w", encoding="ascii", newline="") as file:
-        file.write(f"frame,time_s,{columns},doubtful\n")
-        for frame, numbers in enumerate(values.reshape(tracing.frame_count, -1)):
-            time = "" if tracing.time_s is None else f"{tracing.time_s[frame]:.6f}"
-            text = (template % tuple(numbers.tolist())).replace(",nan", ",")
-            file.write(text.replace("@", f"{frame},{time}").replace("#", flags[frame]))
+def as_text_cell(text: str) -> str:
+    """Return text that a spreadsheet will not run as a formula. A lone @ is SAMPA's schwa."""
+    return f"'{text}" if len(text) > 1 and text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def write_contours(tracing: Tracing, path: Path) -> None:
-    """Write one row for each frame and contour point."""
-    rows, values = [], [np.empty((tracing.frame_count, 0, 3), "f")]
-    for name, points in tracing.contours.items():
-        rows += [f"{name},{point},%.3f,%.3f,%.3f" for point in range(points.shape[1])]
-        values.append(np.pad(points, ((0, 0), (0, 0), (0, 1))))
-        values[-1].T[2] = tracing.contour_confidence.get(name, np.nan)
-    _write(path, tracing, "articulator,point,x_px,y_px,confidence", rows, np.concatenate(values, 1))
+def _quoted(text: str) -> bytes:
+    text = as_text_cell(text).replace("\0", "")
+    if any(sign in text for sign in ',;"\t\r\n'):
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode(errors="replace")
 
 
-def write_landmarks(tracing: Tracing, path: Path) -> None:
-    """Write one row for each frame and landmark."""
-    values = np.empty((tracing.frame_count, len(tracing.landmarks), 3))
-    for i, (name, points) in enumerate(tracing.landmarks.items()):
-        values[:, i, :2], values[:, i, 2] = points, tracing.confidence.get(name, np.nan)
-    rows = [f"{name},%.3f,%.3f,%.3f" for name in tracing.landmarks]
-    _write(path, tracing, "landmark,x_px,y_px,confidence", rows, values)
+@cache
+def _digits() -> tuple[np.ndarray, np.ndarray]:
+    """Return the texts before and after the decimal point. The last of each is for NaN."""
+    wholes = [b"%s%d" % (sign, number) for sign in (b"", b"-") for number in range(1000)]
+    return np.array([*wholes, b""]), np.array([*(b".%03d" % n for n in range(1000)), b""])
 
 
-def write_measures(tracing: Tracing, measures: Mapping[str, np.ndarray], path: Path) -> None:
-    """Write one row for each frame, with a column for each measure."""
-    row = ",".join(["%.3f"] * len(measures))
-    _write(path, tracing, ",".join(measures), [row], np.stack(list(measures.values()), 1))
+def _pieces(name: str, values: np.ndarray) -> list[np.ndarray]:
+    """Return arrays of bytes that, joined, are the cells of a column."""
+    if values.dtype == object:
+        return [np.array([_quoted(text) for text in values.flat], "S").reshape(values.shape)]
+    if values.dtype.kind != "f" or name.endswith(_WHOLE_NUMBERS):
+        style = b"%d"
+    elif name.endswith("_s") and not name.endswith("_per_s"):
+        style = b"%.6f"
+    else:
+        style, size = b"%.3f", np.rint(np.abs(values) * np.float64(1000))
+        if not (size >= 1_000_000).any():
+            missing = np.isnan(size)
+            size[missing] = 0
+            whole, fraction = np.divmod(size.astype(np.int32), 1000)
+            whole[(values < 0) & (size > 0)] += 1000
+            whole[missing] = fraction[missing] = -1
+            return [_digits()[0].take(whole), _digits()[1].take(fraction)]
+    cells = [style % value if value - value == 0 else b"" for value in values.ravel().tolist()]
+    return [np.array(cells, "S").reshape(values.shape)]
+
+
+def write_table(
+    table: Mapping[str, np.ndarray], path: Path, header: Sequence[Sequence[str]] = ()
+) -> None:
+    """Write columns that broadcast to one shape, in UTF-8, below their names or another header."""
+    shape = np.broadcast_shapes(*(column.shape for column in table.values()))
+    step = _CELLS // max(1, int(np.prod(shape[1:]))) + 1
+    with path.open("wb") as file:
+        file.writelines(b",".join(map(_quoted, row)) + b"\n" for row in header or [list(table)])
+        for start in range(0, shape[0], step):
+            pieces = []
+            for name, column in table.items():
+                part = column[start : start + step] if column.ndim == len(shape) else column
+                pieces += [*_pieces(name, part), np.array(b",")]
+            pieces[-1] = np.array(b"\n")
+            layout = [(str(i), piece.dtype) for i, piece in enumerate(pieces)]
+            rows = np.empty(np.broadcast_shapes(*(piece.shape for piece in pieces)), layout)
+            for i, piece in enumerate(pieces):
+                rows[str(i)] = piece
+            file.write(rows.tobytes().translate(None, b"\0"))  # NUL pads the shorter cells.

@@ -8,6 +8,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from vtbundle.errors import InputError
+from vtbundle.io.sound import read_sound
 from vtbundle.series import Series, check_size
 
 # FFmpeg goes by content, and would follow a playlist in a file named .mp4 to other files or hosts.
@@ -63,5 +64,8 @@ def read_video(path: Path) -> Series:
             time_s = np.sort(np.array(stamps))  # AVI stamps frames in the order of decoding.
         else:
             time_s = np.arange(len(frames)) * period if stream.average_rate else None
-    time_s = None if time_s is None else time_s - time_s[0]
-    return Series(np.stack(frames), None, time_s, str(path), aspect)
+    sound = None
+    if time_s is not None:
+        sound = read_sound(path, _CONTAINERS, time_s[0], np.ptp(time_s) + period)
+        time_s = time_s - time_s[0]
+    return Series(np.stack(frames), None, time_s, str(path), aspect, sound=sound)

@@ -84,16 +84,3 @@ def ends_in_air(stack: np.ndarray) -> bool:
     return bool(
         min(brightness[:ends].max(), brightness[-ends:].max()) < 0.5 * np.median(brightness)
     )
-
-
-def plane_of(axes: np.ndarray) -> str:
-    """Name the plane of a frame whose x and y run along `axes` (2, 3), in LPS coordinates."""
-    return ("sagittal", "coronal", "axial")[np.abs(np.cross(*axes)).argmax()]
-
-
-def orientation_of(axes: np.ndarray) -> np.ndarray | None:
-    """Return such a frame's `Series.orientation`, if it is sagittal."""
-    if not np.isfinite(axes).all() or not np.cross(*axes).any() or plane_of(axes) != "sagittal":
-        return None
-    left, _, right = np.linalg.svd(axes[:, 1:] * (1, -1) / np.linalg.norm(axes, axis=1)[:, None])
-    return left @ right

@@ -1,76 +1,77 @@
-"""Gaps between articulators, for every frame."""
+"""Gaps between articulators, and where the tongue comes closest to the wall."""
 
 import numpy as np
 
-from vtbundle.geometry import arc_length, at_levels, crossings, to_segments
-from vtbundle.tracing import Tracing
+from vtbundle.anatomy import ANCHORS
+from vtbundle.contours.proximity import Approach, along_index, approach, feet
+from vtbundle.measures.shapes import Shapes, arc_of, between, index_at
 
+TOUCHING_MM = 0.05  # Contours in contact are a hair apart.
 
-def _nearest_squared(points: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """Return the least squared distance from any of points (F, N, 2) to lines (F, M, 2)."""
-    return to_segments(points, lines)[0].min((1, 2))
-
-
-def gap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return the least distance between polylines (F, N, 2) and (F, M, 2) in each frame.
-
-    It is 0 where they touch or cross, and NaN where either lacks a point.
-    """
-    result = np.empty(len(a))
-    for start in range(0, len(a), 128):  # Pieces that stay in the processor's cache.
-        p, q = a[start : start + 128], b[start : start + 128]
-        distance = np.sqrt(np.minimum(_nearest_squared(p, q), _nearest_squared(q, p)))
-        result[start : start + 128] = distance * ~crossings(p, q).any((1, 2))
-    return result
-
-
-def _between(lines: np.ndarray, level: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Cut lines (F, N, 2) to where `level` (F, N), which never falls, is within limits (F, 1).
-
-    Points outside collapse onto the cut, so all frames keep the same number.
-    """
-    return at_levels(lines, level, np.minimum(np.maximum(level, low), high))
+_VT, _TT = ANCHORS["velum"]["VT"], ANCHORS["tongue"]["TT"]
+_TIP, _BODY = slice(_TT - 2, _TT + 9), slice(_TT + 8, None)
 
 
 def _stretch(lines: np.ndarray, start: float, end: float) -> np.ndarray:
     """Cut lines to the part between two shares of their length."""
-    arc = arc_length(lines).astype(lines.dtype)  # Or the gaps are worked out in float64.
-    return _between(lines, arc, start * arc[:, -1:], end * arc[:, -1:])
+    arc = arc_of(lines)
+    limits = index_at(arc, arc[:, -1:] * (start, end))
+    return between(lines, limits[:, :1], limits[:, 1:])
 
 
-def _below(wall: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """Cut the pharynx to the part that lies further down it than a point (F, 2)."""
-    down = (wall[:, -1] - wall[:, wall.shape[1] // 4])[..., None]
-    level = np.maximum.accumulate((wall @ down)[..., 0], axis=1)
-    return _between(wall, level, (point[:, None] @ down)[..., 0], level[:, -1:])
+def _lower_wall(shapes: Shapes) -> np.ndarray:
+    """Return the pharynx from the level of the velum's tip downwards."""
+    wall, tip, velum = shapes.drawn("pharynx"), shapes.landmark("VT"), shapes.drawn("velum")
+    reach = np.abs(velum - (velum[:, :1] + velum[:, -1:]) / 2)
+    tip = np.where(np.isnan(tip), np.take_along_axis(velum, reach.argmax(1)[:, None], 1)[:, 0], tip)
+    up = (wall[:, wall.shape[1] // 4] - wall[:, -1])[:, None].conj()
+    depth = np.maximum.accumulate(-(wall * up).real, axis=1)
+    return between(wall, index_at(depth, -(tip[:, None] * up).real), np.array(wall.shape[1] - 1))
 
 
-def gap_measures(tracing: Tracing) -> dict[str, np.ndarray]:
-    """Return each measure by its column name, ending in `_mm` or, without a pixel size, `_px`."""
-    scale, frames = np.array(tracing.spacing_mm or (1, 1), np.float32), tracing.frame_count
+def outer_wall(shapes: Shapes) -> np.ndarray:
+    """Return the wall (F, N) that the tongue faces: palate, velum to VT, and pharynx below it."""
+    velum = shapes.ours("velum")[:, 1 : _VT + 1]
+    return np.hstack([shapes.ours("palate"), velum, _lower_wall(shapes)])
 
-    def contour(name: str) -> np.ndarray:
-        lines = tracing.contours.get(name)
-        missing = lines is None or lines.shape[1] < 2
-        return np.full((frames, 2, 2), np.nan) if missing else scale * tracing.contours[name]
 
-    def landmark(name: str) -> np.ndarray:
-        return scale * tracing.landmarks.get(name, np.full((frames, 2), np.nan))
+def _nearer(a: Approach, b: Approach) -> Approach:
+    return Approach(*np.where((b.gap < a.gap) | np.isnan(b.gap), b, a))
 
-    tongue, palate, velum, pharynx = map(contour, ("tongue", "palate", "velum", "pharynx"))
-    lower_wall = _below(pharynx, landmark("VT"))
-    # The velum cannot reach the lowest quarter of the wall, which many scans cut off.
-    upper_wall = pharynx[:, : max(2, pharynx.shape[1] * 3 // 4)]
-    measures = {
-        "lip_aperture": gap(contour("upper_lip"), contour("lower_lip")),
-        "alveolar_gap": gap(tongue, _stretch(palate, 0, 0.31)),
-        "palatal_gap": gap(tongue, _stretch(palate, 0.54, 0.89)),
-        "velar_gap": gap(tongue, velum),
-        "pharyngeal_gap": np.minimum(
-            gap(tongue, lower_wall), gap(contour("epiglottis"), lower_wall)
+
+def approaches(shapes: Shapes) -> dict[str, Approach]:
+    """Return where each pair comes closest. Pairs that touch meet in one point."""
+    tongue, palate, velum, wall = map(shapes.drawn, ("tongue", "palate", "velum", "pharynx"))
+    lower, outer = _lower_wall(shapes), outer_wall(shapes)
+    if not shapes.tracing.own_points:
+        # The velum cannot reach the lowest quarter of the wall, which many scans cut off.
+        wall = wall[:, : max(2, wall.shape[1] * 3 // 4)]
+    pairs = {
+        "lip_aperture": approach(shapes.drawn("upper_lip"), shapes.drawn("lower_lip")),
+        "alveolar_gap": approach(tongue, _stretch(palate, 0, 0.31)),
+        "palatal_gap": approach(tongue, _stretch(palate, 0.54, 0.89)),
+        "velar_gap": approach(tongue, velum),
+        "pharyngeal_gap": _nearer(
+            approach(tongue, lower), approach(shapes.drawn("epiglottis"), lower)
         ),
-        "velopharyngeal_gap": gap(velum, upper_wall),
-        "jaw_opening": np.linalg.norm(landmark("LT") - landmark("UT"), axis=1),
+        "velopharyngeal_gap": approach(velum, wall),
+        "tongue_tip_degree": approach(shapes.ours("tongue")[:, _TIP], outer[:, :18]),
+        "tongue_body_degree": approach(shapes.ours("tongue")[:, _BODY], outer),
     }
-    unit = "mm" if tracing.spacing_mm else "px"
-    return {f"{name}_{unit}": values for name, values in measures.items()}
+    for pair in pairs.values():
+        touching = pair.gap < TOUCHING_MM * shapes.mm
+        pair.first[touching] = pair.second[touching]
+    return pairs
+
+
+def locations(shapes: Shapes, pairs: dict[str, Approach]) -> dict[str, np.ndarray]:
+    """Return how far along the outer wall from UT the tongue's tip and body come closest to it."""
+    outer = outer_wall(shapes)
+    arc, tooth = arc_of(outer), feet(shapes.landmark("UT")[:, None], outer[:, :13]).place
+    return {
+        f"tongue_{part}_location": (
+            along_index(arc, pairs[f"tongue_{part}_degree"].place[:, None])
+            - along_index(arc, tooth)
+        )[:, 0]
+        for part in ("tip", "body")
+    }

@@ -1,8 +1,8 @@
-"""Write `report.html`: the scan with its overlay, in one file that needs no network."""
+"""Write `report.html`: the scan with its overlay, sound and measures, in one offline file."""
 
-import base64
 import html
 import json
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -10,31 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from vtbundle.report.sheets import contact_sheets
+from vtbundle.measures.intervals import Tier
+from vtbundle.measures.measuring import Measures
+from vtbundle.report.overlay import pixel_aspect
+from vtbundle.report.payload import measure_data, overlay_data, sound_data, tier_data
+from vtbundle.report.sheets import MAX_FRAMES
 from vtbundle.series import Series, Slice
 from vtbundle.tracing import Tracing
 
-_MISSING = -(2**15)
-
-
-def _overlay(tracing: Tracing, stride: int) -> dict[str, Any]:
-    """Return the points of the frames that are shown, as 16-bit multiples of `unit` pixels."""
-    parts = [*tracing.contours.values(), *(xy[:, None] for xy in tracing.landmarks.values())]
-    points = np.concatenate([np.empty((tracing.frame_count, 0, 2), "f"), *parts], 1)[::stride]
-    unit = max(tracing.frame_shape) / 2**14
-    packed = np.nan_to_num((points / unit).round().clip(_MISSING + 1, -_MISSING - 1), nan=_MISSING)
-    return {
-        "contours": [(name, lines.shape[1]) for name, lines in tracing.contours.items()],
-        "landmarks": list(tracing.landmarks),
-        "points": base64.b64encode(packed.astype("<i2").tobytes()).decode(),
-        "unit": unit,
-        "missing": _MISSING,
-        "times": None if tracing.time_s is None else tracing.time_s[::stride].round(4).tolist(),
-        "doubtful": []
-        if tracing.doubtful is None
-        else np.flatnonzero(tracing.doubtful[::stride]).tolist(),
-        "count": len(points),
-    }
+_SCRIPTS = ("data.js", "view.js", "charts.js", "player.js")
 
 
 def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
@@ -42,7 +26,7 @@ def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
     spacing, times, made = tracing.spacing_mm, tracing.time_s, tracing.provenance
     facts = {
         "Frames traced": f"{tracing.traced.sum():,} of {tracing.frame_count:,}",
-        "Frame": f"{columns} × {rows} pixels",
+        "Frame": "unknown" if made.get("size_unknown") else f"{columns} × {rows} pixels",
         "Pixel size": f"{spacing[0]:.3g} × {spacing[1]:.3g} mm" if spacing else "unknown",
     }
     if tracing.doubtful is not None:
@@ -54,26 +38,43 @@ def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
         facts["Rate"] = f"{(tracing.frame_count - 1) / span:.2f} frames/s" if span else "unknown"
     if stride > 1:
         facts["Shown here"] = f"one frame in {stride}; the CSV files hold all"
+    facts["Points"] = str(made.get("origin", "of unknown origin"))
     if "weights_sha256" in made:
         facts["Model"] = f"{made.get('bundle')}, weights {str(made['weights_sha256'])[:8]}"
-    return facts
+    if "pixels_sha256" in made:
+        facts["Pixels' SHA-256"] = str(made["pixels_sha256"])[:16]
+    return facts | ({"Traced with": f"vtbundle {made['vtbundle']}"} if "vtbundle" in made else {})
 
 
-def write_report(series: Series, tracing: Tracing, path: Path) -> None:
-    """Write the page for a series and its tracing."""
-    data = contact_sheets(series)
-    data |= _overlay(tracing, data["stride"])
-    data |= {"shape": series.frame_shape, "aspect": series.pixel_aspect}
+def _text(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def write_report(
+    series: Series | None,
+    measures: Measures,
+    tiers: Sequence[Tier],
+    sheets: dict[str, Any] | None,
+    sound: tuple[str, bytes] | None,
+    *,
+    name: str,
+    path: Path,
+) -> None:
+    """Write the page, given the scan's `contact_sheets` and its `sound_file`."""
+    tracing = measures.shapes.tracing
+    data = sheets or {"sheets": [], "stride": -(-tracing.frame_count // MAX_FRAMES)}
+    overlay = overlay_data(measures, data["stride"])
+    data = data | overlay | measure_data(measures, data["stride"], overlay.pop("lines"))
+    data |= {"shape": tracing.frame_shape, "aspect": pixel_aspect(series, tracing)}
+    data["tiers"] = tier_data(tiers, tracing)
+    if series and series.sound is not None and sound and tracing.time_s is not None:
+        data |= sound_data(series.sound, *sound)
     facts = _facts(tracing, data["stride"]).items()
-    template, style, script = (
-        files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css", "player.js")
-    )
-    page = Template(template).substitute(
-        title=html.escape(Path(series.name).name or "scan"),
-        facts="".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts),
-        data=json.dumps(data),
-        style=style,
-        script=script,
+    page = Template(_text("page.html")).substitute(
+        title=html.escape(Path(name).name or "scan"),
+        facts="".join(f"<div><dt>{k}</dt><dd>{html.escape(v)}</dd></div>" for k, v in facts),
+        data=json.dumps(data).replace("<", r"\u003c"),
+        style=_text("page.css"),
+        script="\n".join(map(_text, _SCRIPTS)),
     )
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -10,19 +10,38 @@ from PIL import Image
 
 from vtbundle.series import Series
 
+MAX_FRAMES = 4500
 _PIXEL_BUDGET = 30_000_000
+_BYTE_BUDGET = 7_000_000
 _SHEET_SIDE = 2048
 _MIN_TILE, _MAX_TILE = 84, 768
 # A little gamma brings out the pharynx, which speech coils leave dark.
 _GAMMA = [round(255 * (level / 255) ** 0.75) for level in range(256)]
 
 
-def _window(frames: np.ndarray) -> tuple[float, float]:
+def window(frames: np.ndarray) -> tuple[float, float]:
     """Return the brightnesses to show as black and white, the same for the whole clip."""
-    sample = frames[:: max(1, len(frames) // 16)].astype(np.float32)
+    step = min(frames.shape[1:]) // 128 + 1
+    sample = frames[:: max(1, len(frames) // 16), ::step, ::step].astype(np.float32)
     sample = sample[np.isfinite(sample)]
     low, high = np.percentile(sample, (0.5, 99.7)) if sample.size else (0, 1)
     return float(low), float(high if high > low else low + 1)
+
+
+def shown(pixels: np.ndarray, levels: tuple[float, float]) -> Image.Image:
+    """Return pixels as a picture, given their `window`. The array is used up."""
+    pixels -= levels[0]
+    pixels *= 255 / (levels[1] - levels[0])
+    np.fmin(np.fmax(pixels, 0, out=pixels), 255, out=pixels)
+    return Image.fromarray(pixels.astype(np.uint8)).point(_GAMMA)
+
+
+def _data_url(picture: Image.Image, most_bytes: float) -> str:
+    for quality in (85, 60, 35, 15, 5):
+        picture.save(file := io.BytesIO(), "JPEG", quality=quality)
+        if file.tell() <= most_bytes:
+            break
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def contact_sheets(series: Series) -> dict[str, Any]:
@@ -35,12 +54,11 @@ def contact_sheets(series: Series) -> dict[str, Any]:
     scale = min(1, _MAX_TILE / side, math.sqrt(_PIXEL_BUDGET / series.frames.size))
     scale = max(scale, min(1, _MIN_TILE / side))
     width, height = max(1, round(columns * scale)), max(1, round(rows * scale))
-    stride = math.ceil(len(series) * width * height / (1.05 * _PIXEL_BUDGET))
+    stride = math.ceil(len(series) * max(width * height / (1.05 * _PIXEL_BUDGET), 1 / MAX_FRAMES))
     frames = series.frames[::stride]
     across = min(_SHEET_SIDE // width, len(frames))
     per_sheet = across * (_SHEET_SIDE // height)
-    low, high = _window(frames)
-    sheets = []
+    levels, sheets = window(frames), []
     for start in range(0, len(frames), per_sheet):
         part = frames[start : start + per_sheet]
         sheet = np.zeros((height * math.ceil(len(part) / across), width * across), np.float32)
@@ -50,12 +68,7 @@ def contact_sheets(series: Series) -> dict[str, Any]:
                 frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
             top, left = height * (i // across), width * (i % across)
             sheet[top : top + height, left : left + width] = frame
-        sheet -= low
-        sheet *= 255 / (high - low)
-        shown = np.fmin(np.fmax(sheet, 0, out=sheet), 255, out=sheet).astype(np.uint8)
-        file = io.BytesIO()
-        Image.fromarray(shown).point(_GAMMA).save(file, "JPEG", quality=85)
-        sheets.append("data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode())
+        sheets.append(_data_url(shown(sheet, levels), _BYTE_BUDGET * len(part) / len(frames)))
     return {
         "sheets": sheets,
         "tile": (width, height),

@@ -59,6 +59,11 @@ def _move_lips(curves: Curves, posture: Posture) -> None:
     upper_before, lower_before = upper[-1].copy(), lower[-1].copy()
     upper += upper_share * (-0.8 * posture.lips_forward, -0.35 * posture.lips_apart)
     lower += lower_share * (posture.lip_tucked - posture.lips_forward, 0.65 * posture.lips_apart)
+    # The lower lip lies behind the upper, and must come forward to meet it.
+    behind = lower[lower[:, 1].argmin(), 0] - upper[upper[:, 1].argmax(), 0] - posture.lip_tucked
+    meeting = min(posture.lips_closed, 1) * (behind - 1.5 * np.tanh(behind / 6))
+    lower[:, 0] -= 0.75 * meeting * lower_share[:, 0]
+    upper[:, 0] += 0.25 * meeting * upper_share[:, 0]
     gap = max(lower[:, 1].min() - upper[:, 1].max(), 0)
     closing = posture.lips_closed * gap + 7 * max(posture.lips_closed - 0.9, 0)
     upper[:, 1] += 0.3 * closing * upper_share[:, 0]

@@ -266,5 +266,9 @@ class HeadPainter:
         # A slice that is slightly off the midline loses much of the uvula and the epiglottis.
         for tip in (curves["velum"][22], curves["epiglottis"][8]):
             solid.paint(ellipse(tip, 6, 8), 0.0, uniform(0, 0.85) ** 3)
+        # Lips lose signal where they face each other, so closed ones still show a dim seam.
+        depth, loss = uniform(0.5, 2.2), min(uniform(0, 1.1), 0.8)
+        for lip, side in ((curves["upper_lip"][11:], 1), (curves["lower_lip"][9:], -1)):
+            solid.paint(band(lip, 0, side * depth * bump(len(lip), 0.5, 0.35)[:, 0]), 0.0, loss)
         corner = np.vstack([curves["upper_lip"][-7:], curves["lower_lip"][:-8:-1]])
         solid.paint(corner, 1.0, uniform(0, 0.55) ** 2)

@@ -45,6 +45,7 @@ def draw_posture(rng: np.random.Generator) -> Posture:
         jaw_back=normal(0, 1.5),
         lips_apart=normal(0, 2),
         lips_forward=uniform(-3, 3) + (uniform(0, 6) if uniform() < 0.3 else 0),
+        lips_closed=max(uniform(-2, 0.8), 0),
         body_back=normal(0, 5),
         body_down=normal(0, 4.5),
         root_back=normal(0, 3.5),
@@ -94,14 +95,14 @@ def draw_posture(rng: np.random.Generator) -> Posture:
         )
     if uniform() < 0.3:
         posture = posture._replace(
-            jaw_down=min(posture.jaw_down, uniform(-2, 3)), tip_closed=uniform(0.7, 1.1)
+            jaw_down=min(posture.jaw_down, uniform(-2, 3)), tip_closed=uniform(0.75, 1.3)
         )
     if uniform() < 0.45:
         posture = posture._replace(body_closed=uniform(0.6, 1.2))
-    if uniform() < 0.25:
+    if uniform() < 0.3:
         posture = posture._replace(
-            jaw_down=min(posture.jaw_down, uniform(-2, 4)),
-            lips_closed=uniform(0.7, 1.4),
+            jaw_down=uniform(-3, 9),
+            lips_closed=uniform(0.8, 1.45),
             lip_tucked=uniform(2, 6) if uniform() < 0.25 else 0,
         )
     return posture

@@ -6,6 +6,9 @@ output_dir: out
 spacing_mm: null     # a number or [x, y], in place of the file's own
 fps: null            # in place of the file's own times
 sequence: false      # take a folder's images as the frames of one clip
+textgrid: null       # a TextGrid, or a folder with one of each scan's name
+textgrid_offset_s: 0 # the TextGrid's time at the first frame
+area_model: [3.141593, 2]  # alpha and beta in alpha * (width / 2) ** beta
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
@@ -74,6 +77,11 @@ evaluator:
   dataset: "@dataset"
   output_dir: "@output_dir"
   val_handlers: "@handlers"
+  analysis:
+    _target_: vtbundle.results.Analysis
+    textgrid: "@textgrid"
+    offset_s: "@textgrid_offset_s"
+    area_model: "@area_model"
 
 run:
   - $monai_bundle.infer()

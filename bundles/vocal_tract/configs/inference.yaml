@@ -6,6 +6,9 @@ output_dir: out
 spacing_mm: null     # a number or [x, y], in place of the file's own
 fps: null            # in place of the file's own times
 sequence: false      # take a folder's images as the frames of one clip
+textgrid: null       # a TextGrid, or a folder with one of each scan's name
+textgrid_offset_s: 0 # the TextGrid's time at the first frame
+area_model: [3.141593, 2]  # alpha and beta in alpha * (width / 2) ** beta
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
@@ -43,7 +46,7 @@ postprocessing:
   _target_: Compose
   transforms:
     - {_target_: vtbundle.transforms.SteadyPointsd, skull: [0.25, 1.5], moving: [0.02, 0.7]}
-    - {_target_: vtbundle.transforms.SettleContactsd, closed_mm: 0.8, open_mm: 1.6}
+    - {_target_: vtbundle.transforms.SettleContactsd, closed_mm: 1.2, open_mm: 2.4}
     - _target_: vtbundle.transforms.DropOutsided
     - _target_: vtbundle.transforms.PointsToTracingd
     - _target_: vtbundle.transforms.UntangleContoursd
@@ -71,6 +74,11 @@ evaluator:
   dataset: "@dataset"
   output_dir: "@output_dir"
   val_handlers: "@handlers"
+  analysis:
+    _target_: vtbundle.results.Analysis
+    textgrid: "@textgrid"
+    offset_s: "@textgrid_offset_s"
+    area_model: "@area_model"
 
 run:
   - $monai_bundle.infer()

@@ -1,0 +1,1 @@
+"""Tracings in other programs' formats, one module for each."""

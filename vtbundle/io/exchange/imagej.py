@@ -1,0 +1,88 @@
+"""ImageJ's ROI files, with the articulator names of the ArtSpeech project."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from roifile import ROI_TYPE, ImagejRoi, roiread, roiwrite
+
+from vtbundle.anatomy import LANDMARKS
+from vtbundle.errors import InputError
+from vtbundle.io.exchange.collected import Collected, our_name
+from vtbundle.tracing import Tracing
+
+_MAX_BYTES = 2**30
+_DRAWN = (ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.POINT)
+
+
+def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [
+        member
+        for member in archive.infolist()
+        if member.filename.lower().endswith(".roi")
+        and not Path(member.filename).name.startswith(".")
+    ]
+
+
+def is_roi_zip(path: Path) -> bool:
+    """Whether an archive holds ROIs."""
+    with zipfile.ZipFile(path) as archive:
+        return bool(_members(archive))
+
+
+def _rois(path: Path) -> list[tuple[str, ImagejRoi]]:
+    if path.suffix.lower() == ".roi":
+        return [(path.stem, roiread(path))]  # type: ignore[list-item]
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in _members(archive)) > _MAX_BYTES:
+            raise InputError(f"{path} unpacks to over 1 GiB. Split it.")
+        return [
+            (Path(member.filename).stem, ImagejRoi.frombytes(archive.read(member)))
+            for member in _members(archive)
+        ]
+
+
+def _structure(label: str) -> str | None:
+    """Return what a name such as 1612_P1_F0952_soft-palate ends in. ImageJ adds -1 to a copy."""
+    label = re.sub(r"soft[\s_-]palate$", "velum", re.sub(r"-\d+$", "", label.strip()), flags=re.I)
+    words = re.split(r"[\s_]+", label)
+    return our_name("_".join(words[-2:])) or our_name(words[-1])
+
+
+def read_imagej(path: Path) -> Collected:
+    """Return the ROIs that are named after our structures, with their points as they are stored."""
+    found = Collected(path, "ImageJ ROIs")
+    for file_name, roi in _rois(path):
+        label = roi.name or file_name
+        if (name := _structure(label)) is None:
+            found.skipped.add(label.rsplit("_", 1)[-1])
+            continue
+        if roi.roitype not in _DRAWN and not (
+            roi.roitype == ROI_TYPE.LINE and name not in LANDMARKS
+        ):
+            raise InputError(f"{path} has {name} as a shape. Draw it as a line, or as a point.")
+        position = max(roi.t_position, roi.z_position, roi.position)
+        found.unplaced |= not position
+        found.add(name, max(position - 1, 0), roi.coordinates())
+    return found
+
+
+def _roi(name: str, frame: int, points: np.ndarray) -> ImagejRoi:
+    label = "soft-palate" if name == "velum" else name.replace("_", "-")
+    roi = ImagejRoi.frompoints(points, name=f"{frame + 1:04}_{label}")
+    roi.roitype = ROI_TYPE.POINT if name in LANDMARKS else ROI_TYPE.POLYLINE
+    roi.position = frame + 1
+    return roi
+
+
+def write_imagej(tracing: Tracing, path: Path) -> None:
+    """Write a segmented line for each contour and a point for each landmark, on their slices."""
+    parts = tracing.contours | {name: xy[:, None] for name, xy in tracing.landmarks.items()}
+    rois = (
+        _roi(name, int(frame), points)
+        for frame in np.flatnonzero(tracing.traced)
+        for name, lines in parts.items()
+        if len(points := lines[frame][np.isfinite(lines[frame]).all(1)])
+    )
+    roiwrite(path, list(rois), mode="w")

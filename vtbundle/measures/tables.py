@@ -1,0 +1,153 @@
+"""A tracing and its measures as tables. CSV files, data frames and Parquet all come from these.
+
+A table maps column names to arrays that broadcast to one shape, which is read row by row. So
+what is the same all over a frame is held, and formatted, once.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vtbundle.measures.events import CONSTRICTIONS
+from vtbundle.measures.intervals import Tier
+from vtbundle.measures.measuring import Measures
+from vtbundle.tracing import Tracing
+
+Table = dict[str, np.ndarray]
+
+
+def _times(tracing: Tracing) -> np.ndarray:
+    return np.full(tracing.frame_count, np.nan) if tracing.time_s is None else tracing.time_s
+
+
+def _doubts(tracing: Tracing) -> np.ndarray:
+    """Return 1 or 0 for each frame, or NaN where none has judged."""
+    flags = np.nan if tracing.doubtful is None else tracing.doubtful
+    return np.where(tracing.traced, flags, np.nan)
+
+
+def _by_frame(tracing: Tracing, columns: Table, last: Table | None = None) -> Table:
+    first = {"frame": np.arange(tracing.frame_count)[:, None], "time_s": _times(tracing)[:, None]}
+    return first | columns | {"doubtful": _doubts(tracing)[:, None]} | (last or {})
+
+
+def _points(measures: Measures, names: Table, points: list, confidence: list) -> Table:
+    shapes, frames = measures.shapes, measures.shapes.tracing.frame_count
+    xy = np.concatenate([np.empty((frames, 0, 2), "f"), *points], 1)
+    rated = np.empty(xy.shape[:2], "f")
+    for at, own, value in zip(
+        np.cumsum([p.shape[1] for p in points]), points, confidence, strict=True
+    ):
+        rated[:, at - own.shape[1] : at] = np.reshape(value, (-1, 1))
+    head = measures.head.coordinates(shapes.in_units(xy))
+    return _by_frame(
+        shapes.tracing,
+        names | {"x_px": xy[..., 0], "y_px": xy[..., 1], "confidence": rated},
+        {f"head_x_{shapes.unit}": head.real, f"head_y_{shapes.unit}": head.imag},
+    )
+
+
+def contour_table(measures: Measures) -> Table:
+    """Return a row for each frame and contour point."""
+    tracing = measures.shapes.tracing
+    counts = [lines.shape[1] for lines in tracing.contours.values()]
+    names = {
+        "articulator": np.repeat(np.array(list(tracing.contours), object), counts),
+        "point": np.array([point for count in counts for point in range(count)], int),
+    }
+    confidence = [tracing.contour_confidence.get(name, np.nan) for name in tracing.contours]
+    return _points(measures, names, list(tracing.contours.values()), confidence)
+
+
+def landmark_table(measures: Measures) -> Table:
+    """Return a row for each frame and landmark."""
+    tracing = measures.shapes.tracing
+    return _points(
+        measures,
+        {"landmark": np.array(list(tracing.landmarks), object)},
+        [xy[:, None] for xy in tracing.landmarks.values()],
+        [tracing.confidence.get(name, np.nan) for name in tracing.landmarks],
+    )
+
+
+def measure_table(measures: Measures, tiers: Sequence[Tier] = ()) -> Table:
+    """Return a row for each frame, with its label in each tier."""
+    tracing = measures.shapes.tracing
+    labels = {tier.name: tier.by_frame(_times(tracing))[:, None] for tier in tiers}
+    return _by_frame(tracing, {n: v[:, None] for n, v in measures.columns.items()}, labels)
+
+
+def tract_table(measures: Measures) -> Table:
+    """Return a row for each frame and station of the centreline."""
+    shapes, tract = measures.shapes, measures.tract
+    xy, unit = shapes.in_pixels(tract.centre), shapes.unit
+    columns = {"station": np.arange(xy.shape[1]), "x_px": xy[..., 0], "y_px": xy[..., 1]}
+    columns |= {f"distance_{unit}": tract.distance, f"width_{unit}": tract.width}
+    return _by_frame(shapes.tracing, columns | {f"estimated_area_{unit}2": measures.area})
+
+
+def event_table(measures: Measures, tiers: Sequence[Tier] = ()) -> Table:
+    """Return a row for each closure and gesture, with the labels at its greatest constriction."""
+    events, tracing, unit = measures.events, measures.shapes.tracing, measures.shapes.unit
+    times, doubts, period = _times(tracing), _doubts(tracing), measures.period_s or np.nan
+    start, end, narrowest = (
+        np.array([getattr(event, name) for event in events], int)
+        for name in ("start", "end", "narrowest")
+    )
+    fastest = np.array([event.fastest for event in events], float)
+    gaps = [measures.values[CONSTRICTIONS[e.constriction]][e.narrowest] for e in events]
+    return {
+        "event": np.array([event.kind for event in events], object),
+        "constriction": np.array([event.constriction for event in events], object),
+        "start_frame": start,
+        "end_frame": end,
+        "start_s": times[start],
+        "end_s": times[end],
+        "duration_s": times[end] - times[start] + period * np.isnan(fastest),
+        "narrowest_frame": narrowest,
+        "narrowest_s": times[narrowest],
+        f"narrowest_gap_{unit}": np.array(gaps, float),
+        "peak_speed_frame": fastest,
+        "peak_speed_time_s": np.interp(fastest, np.arange(len(times)), times),
+        f"peak_speed_{unit}_per_s": np.array([event.speed for event in events]) / period,
+        "doubtful": np.array([doubts[e.start : e.end + 1].max() for e in events]),
+    } | {tier.name: tier.by_frame(times)[narrowest] for tier in tiers}
+
+
+def interval_table(measures: Measures, tiers: Sequence[Tier]) -> Table:
+    """Return a row for each labelled interval, with each measure's summary over its frames."""
+    tracing, names = measures.shapes.tracing, list(measures.columns)
+    times, values = _times(tracing), np.stack(list(measures.columns.values()), 1)
+    spans = np.concatenate([np.empty((0, 2), int), *(tier.frames(times) for tier in tiers)])
+    start, end = (np.r_[(*(getattr(t, name) for t in tiers), [])] for name in ("start_s", "end_s"))
+    summaries = np.full((len(spans), len(names), 4), np.nan)
+    for row, (first, stop), middle in zip(summaries, spans, (start + end) / 2, strict=True):
+        if len(own := values[first:stop]):
+            count = np.isfinite(own).sum(0)
+            row[:, 0] = np.nansum(own, 0) / np.where(count, count, np.nan)
+            row[:, 1], row[:, 2] = np.fmin.reduce(own), np.fmax.reduce(own)
+            row[:, 3] = own[np.abs(times[first:stop] - middle).argmin()]
+    doubts = np.r_[0, np.nancumsum(_doubts(tracing))] + (np.nan if tracing.doubtful is None else 0)
+    table = {
+        "tier": np.array([tier.name for tier in tiers for _ in tier.labels], object),
+        "label": np.array([label for tier in tiers for label in tier.labels], object),
+        "start_s": start,
+        "end_s": end,
+        "frames": spans[:, 1] - spans[:, 0],
+        "doubtful_frames": doubts[spans[:, 1]] - doubts[spans[:, 0]],
+    }
+    for i, name in enumerate(names):
+        kinds = enumerate(("mean", "min", "max", "mid"))
+        table |= {f"{kind}_{name}": summaries[:, i, k] for k, kind in kinds}
+    return table
+
+
+def all_tables(measures: Measures, tiers: Sequence[Tier] = ()) -> dict[str, Table]:
+    """Return every table by its name. Without tiers there is none of intervals."""
+    return {
+        "contours": contour_table(measures),
+        "landmarks": landmark_table(measures),
+        "measures": measure_table(measures, tiers),
+        "tract": tract_table(measures),
+        "events": event_table(measures, tiers),
+    } | ({"intervals": interval_table(measures, tiers)} if tiers else {})
