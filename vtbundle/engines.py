@@ -1,6 +1,7 @@
 """The ignite engine that traces many scans into an output folder."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from ignite.engine import Events
 from monai.data import Dataset
 from monai.engines import Evaluator
 
-from vtbundle.errors import InputError, VtbundleError
+from vtbundle.errors import InputError, UnsuitableError, VtbundleError
 from vtbundle.pipeline import Pipeline
 from vtbundle.report.index import Entry, write_index
 from vtbundle.results import Analysis, write_analysis
@@ -36,14 +37,17 @@ class TracingEvaluator(Evaluator):
         super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
         self.pipeline, self.output_dir = pipeline, Path(output_dir)
         self.analysis = analysis or Analysis()
-        if len(items) > 1 and (textgrid := self.analysis.textgrid) and Path(textgrid).is_file():
+        wanted = sum(not item["source"].unwanted for item in items)
+        if wanted > 1 and (textgrid := self.analysis.textgrid) and Path(textgrid).is_file():
             raise InputError(
-                f"{textgrid} cannot belong to {len(items)} scans. Give a folder with a TextGrid "
+                f"{textgrid} cannot belong to {wanted} scans. Give a folder with a TextGrid "
                 "of each scan's name."
             )
         self.failures: list[str] = []
         self._entries: list[Entry] = []
-        self.add_event_handler(Events.COMPLETED, self._write_index)
+        self._found = Counter(item["source"].found_in for item in items)
+        self._skipped: Counter[Path] = Counter()
+        self.add_event_handler(Events.COMPLETED, self._finish)
 
     def _iteration(self, engine: Any, batchdata: Mapping[str, Any]) -> dict[str, Any]:
         scan = batchdata["source"]
@@ -51,6 +55,12 @@ class TracingEvaluator(Evaluator):
         try:
             series, tracing = self.pipeline(batchdata, progress=True)
             write_analysis(series, tracing, folder, self.analysis, series.name)
+        except UnsuitableError as error:
+            if scan.found_in is None:
+                return self._fail(str(error))
+            self._skipped[scan.found_in] += 1
+            _log.info("skipped: %s.", str(error).rpartition(". ")[0])
+            return {}
         except VtbundleError as error:
             return self._fail(str(error))
         except MemoryError:
@@ -65,7 +75,12 @@ class TracingEvaluator(Evaluator):
         self._entries.append(Entry(scan.output, ", ".join(notes), doubted))
         return {"tracing": tracing}
 
-    def _write_index(self) -> None:
+    def _finish(self) -> None:
+        for place, count in self._skipped.items():
+            if count == self._found[place]:
+                self._fail(
+                    f"{place} holds no series that can be traced. Give a sagittal MR series."
+                )
         if self._entries and len(self._entries) + len(self.failures) > 1:
             _log.info("Open %s", write_index(self._entries, self.failures, self.output_dir))
 

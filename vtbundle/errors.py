@@ -12,6 +12,10 @@ class InputError(VtbundleError):
     """A scan, a tracing or a training folder cannot be used."""
 
 
+class UnsuitableError(InputError):
+    """A sound series is of no use here, such as an axial one. In an export, that is no failure."""
+
+
 class BundleError(VtbundleError):
     """A bundle cannot be found, loaded or trained."""
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vtbundle.errors import InputError
+from vtbundle.dicom_results.writing import KINDS, write_dicom_results
+from vtbundle.errors import InputError, require
 from vtbundle.io.atomic import atomic_folder
 from vtbundle.io.discovery import walk
 from vtbundle.io.exchange.importing import on_scan
@@ -29,7 +30,7 @@ from vtbundle.report.sheets import contact_sheets
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
-_SOMETIMES = ("intervals.csv", "closures.TextGrid")
+_SOMETIMES = ("intervals.csv", "closures.TextGrid", *(f"{kind}_[0-9].dcm" for kind in KINDS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +41,18 @@ class Analysis:
         textgrid: A TextGrid, or a folder that holds one of each scan's name.
         offset_s: The TextGrid's time at the first frame.
         area_model: alpha and beta of the area function.
+        dicom: Also write the results as DICOM objects.
     """
 
     textgrid: str | Path | None = None
     offset_s: float = 0.0
     area_model: tuple[float, float] = CIRCLE
+    dicom: bool = False
 
     def __post_init__(self) -> None:
         check_area_model(self.area_model)
+        if self.dicom:
+            require("vtbundle.dicom_results.report", "dicom")
         if not isinstance(self.offset_s, int | float) or not math.isfinite(self.offset_s):
             raise InputError("The TextGrid's offset must be a number of seconds.")
         if self.textgrid is not None and not Path(self.textgrid).exists():
@@ -111,6 +116,8 @@ def write_analysis(
     series: Series | None, tracing: Tracing, folder: Path, analysis: Analysis, name: str
 ) -> None:
     """Write a results folder. Without a scan, the report shows the contours alone."""
+    if analysis.dicom and not series:
+        raise InputError(f"DICOM results of {name} need its images. Give them with --scan.")
     tiers = analysis.tiers(name, tracing.time_s)
     with atomic_folder(folder) as scratch, ThreadPoolExecutor(2) as pool:
         sheets = pool.submit(contact_sheets, series) if series else None
@@ -127,9 +134,13 @@ def write_analysis(
         write_preview(series, tracing, scratch / "preview.jpg")
         _write_closures(measures, analysis.offset_s, scratch / "closures.TextGrid")
         save_tracing(tracing, scratch / RESULT_NAME)
+        if analysis.dicom and series:
+            write_dicom_results(series, measures, scratch)
         for job in jobs:
             job.result()
-        stale = [folder / file for file in _SOMETIMES if not (scratch / file).exists()]
+        stale = [
+            p for own in _SOMETIMES for p in folder.glob(own) if not (scratch / p.name).exists()
+        ]
     for path in stale:
         path.unlink(missing_ok=True)
 
@@ -142,7 +153,10 @@ def write_results(
     textgrid: str | Path | None = None,
     textgrid_offset_s: float = 0.0,
     area_model: tuple[float, float] = CIRCLE,
+    dicom: bool = False,
 ) -> None:
     """Write the tables, the report and the tracing file. None appears before all are whole."""
-    analysis = Analysis(textgrid=textgrid, offset_s=textgrid_offset_s, area_model=area_model)
+    analysis = Analysis(
+        textgrid=textgrid, offset_s=textgrid_offset_s, area_model=area_model, dicom=dicom
+    )
     write_analysis(series, on_scan(tracing, series), Path(folder), analysis, series.name)

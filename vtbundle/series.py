@@ -1,8 +1,8 @@
 """`Series`: the frames of one scan, as every reader returns them."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,6 +87,7 @@ class Series:
         to_patient: Maps (x, y, frame, 1) to mm in the patient's LPS coordinates, (3, 4), if a
             header does. Frames have a place only in a NIfTI file that stacks them as slices.
         sound: 16-bit mono samples at `SOUND_RATE` from the first frame on, if there are any.
+        headers: Each frame's DICOM header, for results that refer to it. These name the patient.
     """
 
     frames: np.ndarray
@@ -97,6 +98,7 @@ class Series:
     slice: Slice | None = None
     to_patient: np.ndarray | None = None
     sound: np.ndarray | None = None
+    headers: tuple[Any, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         frames = np.asarray(self.frames)

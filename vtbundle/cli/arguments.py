@@ -46,7 +46,9 @@ def _structure(text: str) -> str:
 
 
 def _trace_arguments(add: Callable[..., Any]) -> None:
-    add("inputs", metavar="INPUT", nargs="+", help="a scan, or a folder to search for scans")
+    add(
+        "inputs", metavar="INPUT", nargs="+", help="a scan, a folder or zip file, or a DICOMweb URL"
+    )
     add("-o", "--output", metavar="OUT", required=True, type=Path, help="folder for the results")
     add("--bundle", **_BUNDLE)
     add("--spacing-mm", **_SPACING)
@@ -57,6 +59,7 @@ def _trace_arguments(add: Callable[..., Any]) -> None:
 
 def _analysis_arguments(add: Callable[..., Any]) -> None:
     add("--textgrid", metavar="PATH", type=Path, help="a TextGrid, or a folder with each scan's")
+    add("--dicom", action="store_true", help="also write the results as DICOM, in the same study")
     offset = "the TextGrid's time at the first frame"
     add("--textgrid-offset", dest="offset_s", metavar="S", type=float, default=0.0, help=offset)
     add(
@@ -92,6 +95,13 @@ def _measure_arguments(add: Callable[..., Any]) -> None:
     add("-o", "--output", metavar="OUT", required=True, type=Path, help="folder for the results")
     _import_arguments(add)
     _analysis_arguments(add)
+
+
+def _serve_arguments(add: Callable[..., Any]) -> None:
+    add("config", metavar="CONFIG", type=Path, help="the node's settings, as in configs/node.yaml")
+    add("--status", action="store_true", help="show the queue; exit with 1 if a series has failed")
+    add("--retry", metavar="SERIES", help="trace and send a failed series again")
+    add("--discard", metavar="SERIES", help="delete a failed series")
 
 
 def _demo_arguments(add: Callable[..., Any]) -> None:
@@ -151,6 +161,7 @@ COMMANDS = {
     "demo": ("trace", "trace a simulated clip", _demo_arguments),
     "measure": ("convert", "write the measures and report of any tracing", _measure_arguments),
     "convert": ("convert", "turn a tracing into another format or a picture", _convert_arguments),
+    "serve": ("serve", "run a DICOM node that sends results to the PACS", _serve_arguments),
     "finetune": ("finetune", "adapt a bundle to a few corrected frames", _finetune_arguments),
     "evaluate": ("evaluate", "score tracings against references", _evaluate_arguments),
     "cross-validate": (

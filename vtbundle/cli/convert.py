@@ -62,11 +62,12 @@ def measure(
     textgrid: Path | None,
     offset_s: float,
     area_model: tuple[float, float],
+    dicom: bool = False,
     overwrite: bool = False,
     **reading: Any,
 ) -> int:
     """Write a results folder for a tracing that was corrected or made elsewhere."""
-    analysis = Analysis(textgrid=textgrid, offset_s=offset_s, area_model=area_model)
+    analysis = Analysis(textgrid=textgrid, offset_s=offset_s, area_model=area_model, dicom=dicom)
     if not overwrite and any((output / name).exists() for name in (RESULT_NAME, "contours.csv")):
         raise OutputError(f"{output} holds results. Give another folder, or add --overwrite.")
     series, tracing = read_with_scan(source, **reading)

@@ -4,7 +4,7 @@ No message quotes a header, and pydicom's warnings are silenced, since both can 
 """
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,17 +13,23 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 
-from vtbundle.errors import InputError
+from vtbundle.errors import InputError, UnsuitableError
+from vtbundle.io.archives import Member
+from vtbundle.io.dicom_kinds import Identity, identify, is_image
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
 from vtbundle.io.pixels import grey, inverted
 from vtbundle.io.volumes import midsagittal
 from vtbundle.series import Series, check_size, plane_of
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
+_CLIP_FRAMES = 5  # With fewer at one place, a series of several planes is a localiser.
+
+File = Path | Member
+_Frame = tuple[FrameHeader, np.ndarray]
 
 
 @contextmanager
-def _parsing(name: Path | str) -> Iterator[None]:
+def _parsing(name: File | str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -36,7 +42,7 @@ def _parsing(name: Path | str) -> Iterator[None]:
         ) from None
 
 
-def is_dicom(path: Path) -> bool:
+def is_dicom(path: File) -> bool:
     """Whether the file is named or marked as DICOM. Exports often have no extension."""
     if path.suffix.lower() in SUFFIXES:
         return True
@@ -44,42 +50,37 @@ def is_dicom(path: Path) -> bool:
         return file.read(132)[128:] == b"DICM"
 
 
-def _open(path: Path, pixels: bool) -> Dataset | None:
-    """Return an image's data set, or None for a sound object of another kind."""
-    dataset = pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
-    if "Rows" in dataset and "SpectroscopyData" not in dataset:
+def _open(path: File, pixels: bool) -> Dataset:
+    with path.open("rb") as file:
+        dataset = pydicom.dcmread(file, stop_before_pixels=not pixels, force=True)
+    if is_image(dataset):
         dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
         return dataset
     kinds = [dataset.get("SOPClassUID"), dataset.file_meta.get("MediaStorageSOPClassUID")]
     if not any(kinds) or not len(dataset) or any("Image Storage" in k.name for k in kinds if k):
         raise EOFError
-    return None
+    return dataset
 
 
-def series_uid(path: Path) -> str | None:
-    """Return the UID of the file's series, or None if the file is no image."""
+def identity_of(path: File) -> Identity:
+    """Return what a file's header says of its series."""
     with _parsing(path):
-        dataset = _open(path, pixels=False)
-        return None if dataset is None else str(dataset.get("SeriesInstanceUID", ""))
+        return identify(_open(path, pixels=False))
 
 
-def _frames(path: Path, before: int) -> Iterator[tuple[FrameHeader, np.ndarray]]:
-    dataset = _open(path, pixels=True)
-    if dataset is None:
+def _frames(path: File, before: int) -> Iterator[tuple[FrameHeader, np.ndarray]]:
+    if not is_image(dataset := _open(path, pixels=True)):
         raise InputError(f"{path} is DICOM but no image: a report or raw data. Give the images.")
     count, rows, columns = int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns
     check_size(str(path), before + count, rows, columns)
     pixels = dataset.pixel_array.reshape(count, rows, columns, -1)
+    del dataset.PixelData  # The header is kept with the series.
     # pydicom 3 turns YBR into RGB, while pydicom 2 leaves the brightness in the first channel.
     luma_first = "YBR_FULL" in dataset.PhotometricInterpretation and pydicom.__version__ < "3"
     for index, image in enumerate(pixels[..., 0] if luma_first else grey(pixels)):
         header = FrameHeader(dataset, index)
-        slope, intercept = (
-            header.get(keyword, "PixelValueTransformationSequence")
-            for keyword in ("RescaleSlope", "RescaleIntercept")
-        )
-        if slope not in (None, 0, 1) or intercept:
-            image = image * np.float32(slope or 1) + np.float32(intercept or 0)
+        if (rescale := header.rescale) != (1, 0):
+            image = image * np.float32(rescale[0]) + np.float32(rescale[1])
         yield (
             header,
             inverted(image) if dataset.PhotometricInterpretation == "MONOCHROME1" else image,
@@ -93,11 +94,18 @@ def _component(frame: FrameHeader) -> int:
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
-def _check_sagittal(name: str, headers: Sequence[FrameHeader]) -> None:
-    cosines = [h.get("ImageOrientationPatient", "PlaneOrientationSequence") for h in headers]
-    axes = np.array([value for value in cosines if value], float).reshape(-1, 2, 3)
-    if other := sorted(set(map(plane_of, axes)) - {"sagittal"}):
-        raise InputError(f"{name} holds {' and '.join(other)} slices. Give a sagittal series.")
+def _sagittal(name: str, frames: list[_Frame]) -> list[_Frame]:
+    """Return the sagittal frames. A clip may alternate with other planes, as for the velum."""
+    cosines = [h.get("ImageOrientationPatient", "PlaneOrientationSequence") for h, _ in frames]
+    planes = [plane_of(np.array(c, float).reshape(2, 3)) if c else "sagittal" for c in cosines]
+    if not (others := " and ".join(sorted(set(planes) - {"sagittal"}))):
+        return frames
+    kept = [frame for frame, plane in zip(frames, planes, strict=True) if plane == "sagittal"]
+    places = Counter(str(h.get("ImagePositionPatient", "PlanePositionSequence")) for h, _ in kept)
+    if max(places.values(), default=0) < _CLIP_FRAMES:
+        cause = "several planes, as a localiser does" if kept else f"{others} slices"
+        raise UnsuitableError(f"{name} holds {cause}. Give a sagittal series.")
+    return kept
 
 
 def _to_patient(header: FrameHeader, spacing: tuple[float, float] | None) -> np.ndarray | None:
@@ -136,7 +144,7 @@ def _check_one_echo(name: str, headers: Sequence[FrameHeader]) -> None:
         raise InputError(f"{name} holds several echoes. Export one of them alone.")
 
 
-def read_dicom(paths: Sequence[Path], name: str) -> Series:
+def read_dicom(paths: Sequence[File], name: str) -> Series:
     """Return the magnitude frames of one series' midsagittal slice, once each, in time order."""
     found: dict[tuple, tuple[FrameHeader, np.ndarray]] = {}
     for path in paths:
@@ -149,25 +157,23 @@ def read_dicom(paths: Sequence[Path], name: str) -> Series:
         for header, image in found.values():
             components[_component(header)].append((header, image))
         if min(components) == 2:
-            raise InputError(f"{name} holds phase images only. Give the magnitude series.")
-        headers, images = zip(*components[min(components)], strict=True)
+            raise UnsuitableError(f"{name} holds phase images only. Give the magnitude series.")
+        headers, images = zip(*_sagittal(name, components[min(components)]), strict=True)
         if len({image.shape for image in images}) > 1:
             raise InputError(f"{name} holds frames of different sizes. Export each on its own.")
-        _check_sagittal(name, headers)
         _check_one_echo(name, headers)
         numbers, chosen = _slice_numbers(name, headers), None
         if numbers.any():
             members = [np.flatnonzero(numbers == i) for i in range(numbers.max() + 1)]
             means = [sum(images[i].astype(np.float32) for i in own) / len(own) for own in members]
             chosen = midsagittal(name, np.stack(means))
-            kept = members[chosen.number]
-            headers, images = (tuple(part[i] for i in kept) for part in (headers, images))
+            middle = members[chosen.number]
+            headers, images = (tuple(part[i] for i in middle) for part in (headers, images))
         order, time_s = order_by_time(headers)
         size = headers[0].get("PixelSpacing", "PixelMeasuresSequence")
         spacing = (float(size[1]), float(size[0])) if size and min(size) > 0 else None
         ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
-        frames = np.stack([images[i] for i in order])
-        return Series(
-            frames, spacing, time_s, name, aspect, chosen, _to_patient(headers[0], spacing)
-        )
+        frames, kept = np.stack([images[i] for i in order]), tuple(headers[i] for i in order)
+        placed = _to_patient(kept[0], spacing)
+        return Series(frames, spacing, time_s, name, aspect, chosen, placed, headers=kept)

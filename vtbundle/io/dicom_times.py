@@ -29,6 +29,13 @@ class FrameHeader:
         values = (item.get(keyword) for item in (*items, self.dataset))
         return next((value for value in values if value not in (None, "")), None)
 
+    @property
+    def rescale(self) -> tuple[float, float]:
+        """The slope and intercept that turn the frame's stored values into its brightness."""
+        group = "PixelValueTransformationSequence"
+        slope, intercept = (self.get(name, group) for name in ("RescaleSlope", "RescaleIntercept"))
+        return float(slope or 1), float(intercept or 0)
+
 
 def _seconds(date_time: Any) -> float | None:
     if date_time is None:

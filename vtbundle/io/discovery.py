@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from vtbundle.errors import InputError
-from vtbundle.io.dicom import is_dicom, series_uid
+from vtbundle.io.archives import members
+from vtbundle.io.dicom import File, is_dicom
+from vtbundle.io.dicom_series import Group, group_series
 from vtbundle.io.formats import Format, format_of, stem
 
 _LABEL_NAME = re.compile("mask|seg|label|roi", re.IGNORECASE)
@@ -21,14 +23,18 @@ class Scan:
     """The files of one scan, not yet read.
 
     Attributes:
-        source: The file, or the folder if there are several. Messages name it.
+        source: What messages call it: the file, or the folder if there are several.
         files: Its files, in natural order. Empty if `source` is a folder without scans.
         output: Where its results go, below the output folder.
+        found_in: The folder or archive that was searched, unless the files were named.
+        unwanted: Why a search passes over it, as the rest of a sentence, or "".
     """
 
-    source: Path
-    files: tuple[Path, ...]
+    source: Path | str
+    files: tuple[File, ...]
     output: Path
+    found_in: Path | None = None
+    unwanted: str = ""
 
 
 def natural_key(path: Path) -> list[list[str | int]]:
@@ -60,61 +66,93 @@ def _is_stray(path: Path, root: Path, kind: Format) -> bool:
     return len(np.unique(frames[:: max(1, len(frames) // 4)])) <= 32
 
 
-def _group_of(path: Path, root: Path | None, sequence: bool) -> str | None:
-    """Return the name that the files of one scan in a folder share, or None for a stray."""
-    alone, kind = f"file {path.name}", format_of(path)
+def _kind_of(path: Path, root: Path | None, sequence: bool) -> str | None:
+    """Return "alone", "sequence", "dicom" or "empty", or None for a stray."""
     try:
-        if kind:
+        if kind := format_of(path):
             if root and _is_stray(path, root, kind):
                 return None
-            return "sequence" if sequence and kind.is_image else alone
+            return "sequence" if sequence and kind.is_image else "alone"
         if path.is_dir():
-            return alone
+            return "alone"
         if root and not path.suffix and path.is_file() and not path.stat().st_size:
             return "empty"
-        if path.is_file() and is_dicom(path) and (uid := series_uid(path)) is not None:
-            return f"series {uid}"
-    except InputError:
-        return alone if kind else "damaged"
+        if path.is_file() and is_dicom(path):
+            return "dicom"
     except Exception:
-        return alone  # Reading it will report the cause.
-    return None if root else alone
+        return "alone"  # Reading it will report the cause.
+    return None if root else "alone"
 
 
-def _attach_damaged(groups: dict[str, list[Path]]) -> None:
-    """Have each damaged file fail the series that it is named like, and not just go missing."""
-    names = {
-        path.name: group
-        for group, paths in groups.items()
-        for path in paths
-        if group.startswith("series")
-    }
-    shapes = {re.sub(r"\d+", "0", name) for name in names}
-    lost = [path for path in groups.pop("empty", []) if re.sub(r"\d+", "0", path.name) in shapes]
-    for path in groups.pop("damaged", []) + lost:
-        closest = max(names, key=lambda n: len(os.path.commonprefix([n, path.name])), default="")
-        groups[names.get(closest, "damaged")].append(path)
+def _name_of(folder: Path) -> str:
+    return Path(os.path.abspath(folder)).name or "scan"  # noqa: PTH100 (keeps a link's name)
+
+
+def _alone(path: Path, root: Path | None) -> Scan:
+    below = path.parent.relative_to(root) if root else Path()
+    return Scan(path, (path,), below / (stem(path).strip(".") or "scan"), root)
+
+
+def _numbered(group: Group) -> str:
+    return f", series {group.identity.number}" if group.identity and group.identity.number else ""
+
+
+def _series(files: list[Path], empty: list[Path], root: Path | None) -> Iterator[Scan]:
+    groups = group_series(files, empty)
+    crowds = Counter(group.folder for group in groups)
+    for group in groups:
+        paths, folder = (
+            sorted(map(Path, map(str, group.files)), key=natural_key),
+            Path(group.folder),
+        )
+        if len(paths) == 1 and not (root and group.identity):
+            yield _alone(paths[0], root)
+            continue
+        source = paths[0] if len(paths) == 1 else folder
+        label = f"{source}{_numbered(group)}" if crowds[folder] > 1 else source
+        unwanted = group.identity.unwanted if root and group.identity else ""
+        yield Scan(label, tuple(paths), Path(_name_of(folder)), root, unwanted)
 
 
 def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator[Scan]:
     """Group files that were found below `root` or, if that is None, were named one by one."""
-    folders: dict[Path, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    kinds: dict[str | None, list[Path]] = defaultdict(list)
     for path in files:
-        if group := _group_of(path, root, sequence):
-            folders[path.parent][group].append(path)
-    for folder, groups in folders.items():
-        _attach_damaged(groups)
-        below = folder.relative_to(root) if root else Path()
-        name = Path(os.path.abspath(folder)).name or "scan"  # noqa: PTH100 (keeps a link's name)
-        for group, paths in groups.items():
-            paths.sort(key=natural_key)
-            if group.startswith("series") and (root or len(paths) > 1):
-                output = Path(name)
-            elif group == "sequence" and len(paths) > 1:
-                output = below.parent / name
-            else:
-                output = below / (stem(paths[0]).strip(".") or "scan")
-            yield Scan(folder if len(paths) > 1 else paths[0], tuple(paths), output)
+        kinds[_kind_of(path, root, sequence)].append(path)
+    yield from (_alone(path, root) for path in kinds["alone"])
+    folders = defaultdict(list)
+    for path in sorted(kinds["sequence"], key=natural_key):
+        folders[path.parent].append(path)
+    for folder, paths in folders.items():
+        output = (folder.relative_to(root).parent if root else Path()) / _name_of(folder)
+        yield Scan(folder, tuple(paths), output, root) if paths[1:] else _alone(paths[0], root)
+    series = list(_series(kinds["dicom"], kinds["empty"], root))
+    yield from series
+    if not root:  # Such as a DICOM file of no series. Reading it will say what it is.
+        taken = {path for scan in series for path in scan.files}
+        yield from (_alone(path, None) for path in kinds["dicom"] if path not in taken)
+
+
+def _in_archive(path: Path) -> list[Scan]:
+    """Return the DICOM series in a zip file. No name from inside it is used."""
+    try:
+        groups = group_series(filter(is_dicom, members(path)))
+    except InputError as error:
+        return [Scan(path, (), Path(path.stem), None, str(error).removeprefix(f"{path} "))]
+    except Exception:  # zipfile and zlib have errors of their own.
+        return [Scan(path, (), Path(path.stem), None, "is damaged. Copy it again.")]
+    return [
+        Scan(
+            f"{path}{_numbered(group)}",
+            tuple(group.files),
+            Path(
+                path.stem.strip(".") or "scan", _numbered(group)[2:].replace(" ", "-") or "series"
+            ),
+            path,
+            group.identity.unwanted if group.identity else "",
+        )
+        for group in groups
+    ]
 
 
 def _without_collisions(scans: list[Scan]) -> list[Scan]:
@@ -123,6 +161,9 @@ def _without_collisions(scans: list[Scan]) -> list[Scan]:
     last: dict[str, int] = {}
     result = []
     for scan in scans:
+        if scan.unwanted:
+            result.append(scan)
+            continue
         key = str(scan.output).casefold()
         number = last.get(key, 0) + 1
         while number > 1 and f"{key}-{number}" in wanted:
@@ -132,18 +173,29 @@ def _without_collisions(scans: list[Scan]) -> list[Scan]:
     return result
 
 
+def _is(path: Path, wanted: str, part: str) -> bool:
+    return part.lower() == wanted and os.path.isfile(path)  # noqa: PTH113
+
+
 def find_scans(inputs: Iterable[str | Path], *, sequence: bool = False) -> list[Scan]:
     """Return the scans in the given files and folders.
 
-    DICOM files in one folder are grouped by series, and with `sequence` so are its images. An
-    input that is missing or holds no scan is listed too, and reading it reports why.
+    DICOM files are grouped by series, also in a zip file, and with `sequence` a folder's images are
+    too. A DICOMDIR stands for its folder. An input that is missing or holds no scan is listed too,
+    and reading it reports why.
     """
     if "" in (inputs := list(inputs)):
         raise InputError("An input's name is empty. Write . for the current folder.")
-    paths = list(dict.fromkeys(Path(path) for path in inputs))
-    roots = dict.fromkeys(filter(os.path.isdir, paths))  # Path.is_dir raises on a locked path.
+    named = (Path(path) for path in inputs)
+    paths = list(dict.fromkeys(p.parent if _is(p, "dicomdir", p.name) else p for p in named))
+    # Path.is_dir raises on a locked path.
+    roots = dict.fromkeys(p for p in paths if os.path.isdir(p) or _is(p, ".zip", p.suffix))  # noqa: PTH112
     scans = list(_scans((path for path in paths if path not in roots), None, sequence))
     for root in roots:
-        found = list(_scans(sorted(walk(root), key=natural_key), root, sequence))
+        found = (
+            _in_archive(root)
+            if root.is_file()
+            else list(_scans(sorted(walk(root), key=natural_key), root, sequence))
+        )
         scans += found or [Scan(root, (), Path(root.name))]
     return _without_collisions(scans)

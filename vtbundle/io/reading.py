@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vtbundle.errors import InputError, first_line
+from vtbundle.errors import InputError, UnsuitableError, first_line
+from vtbundle.io.archives import Member
 from vtbundle.io.arrays import array_series
 from vtbundle.io.dicom import is_dicom, read_dicom
 from vtbundle.io.discovery import Scan, find_scans
@@ -51,33 +52,37 @@ def _read_file(path: Path) -> Series:
         ) from error
 
 
-def _read_sequence(scan: Scan) -> Series:
-    first = _read_file(scan.files[0])
-    check_size(str(scan.source), len(first) * len(scan.files), *first.frame_shape)
+def _read_sequence(name: str, paths: list[Path]) -> Series:
+    first = _read_file(paths[0])
+    check_size(name, len(first) * len(paths), *first.frame_shape)
     frames = [first.frames]
-    for path in scan.files[1:]:
+    for path in paths[1:]:
         frames.append(_read_file(path).frames)
         if frames[-1].shape[1:] != first.frame_shape:
             raise InputError(
-                f"{path} differs in size from {scan.files[0].name}, so they are no sequence. "
+                f"{path} differs in size from {paths[0].name}, so they are no sequence. "
                 "Move it away, or leave out --sequence."
             )
-    return Series(np.concatenate(frames), first.spacing_mm, name=str(scan.source))
+    return Series(np.concatenate(frames), first.spacing_mm, name=name)
 
 
 def _read_scan(scan: Scan) -> Series:
+    name = str(scan.source)
+    if scan.unwanted and scan.files:
+        raise UnsuitableError(f"{name} {scan.unwanted}. Give a sagittal MR series.")
     if not scan.files:
-        raise InputError(f"{scan.source} holds no scans. {_KNOWN}")
-    for path in scan.files:
+        raise InputError(f"{name} {scan.unwanted or f'holds no scans. {_KNOWN}'}")
+    paths = [path for path in scan.files if not isinstance(path, Member)]
+    for path in paths:
         _check_file(path)
-    first = scan.files[0]
-    if format_of(first) is None and is_dicom(first):
-        return read_dicom(scan.files, str(scan.source))
-    return _read_sequence(scan) if len(scan.files) > 1 else _read_file(first)
+    if not paths or (format_of(paths[0]) is None and is_dicom(paths[0])):
+        return read_dicom(scan.files, name)
+    return _read_sequence(name, paths) if len(paths) > 1 else _read_file(paths[0])
 
 
 def _only_scan(path: str | Path, sequence: bool) -> Scan:
     scans = find_scans([path], sequence=sequence)
+    scans = [scan for scan in scans if not scan.unwanted] or scans[:1]
     if len(scans) > 1:
         raise InputError(
             f"{path} holds {len(scans)} scans. Name one of them, or pass sequence=True "

@@ -37,9 +37,9 @@ def _smoothed(lines: np.ndarray) -> np.ndarray:
 def trace_tract(inner: np.ndarray, outer: np.ndarray, contacts: Iterable[Approach] = ()) -> Tract:
     """Return the line midway between two walls. A frame in which either lacks a point is NaN.
 
-    Each centre lies halfway between the nearest point of either wall, and the width is their distance
-    across the line. That needs no ray to hit a wall, so it passes through closures and passes by
-    side cavities. A contact that falls between two stations closes the nearer one.
+    Each centre lies halfway between the nearest point of either wall, and the width is their
+    distance across the line. That needs no ray to hit a wall, so it passes through closures and
+    passes by side cavities. A contact that falls between two stations closes the nearer one.
     """
     ends = (inner[:, [0, -1]] + outer[:, [0, -1]]) / 2
     start = evenly(outer, STATIONS)

@@ -9,6 +9,7 @@ sequence: false      # take a folder's images as the frames of one clip
 textgrid: null       # a TextGrid, or a folder with one of each scan's name
 textgrid_offset_s: 0 # the TextGrid's time at the first frame
 area_model: [3.141593, 2]  # alpha and beta in alpha * (width / 2) ** beta
+dicom: false         # also write the results as DICOM
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
@@ -72,6 +73,7 @@ evaluator:
     textgrid: "@textgrid"
     offset_s: "@textgrid_offset_s"
     area_model: "@area_model"
+    dicom: "@dicom"
 
 run:
   - $monai_bundle.infer()

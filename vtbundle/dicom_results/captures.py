@@ -1,0 +1,82 @@
+"""Secondary captures with the overlay, for viewers that show no presentation state or report."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from pydicom import Dataset, uid
+from pydicom.encaps import encapsulate
+from pydicom.tag import Tag
+from pydicom.valuerep import DSfloat
+
+from vtbundle.dicom_results.source import NOTICE, Source, item
+from vtbundle.report.overlay import Overlay
+
+_FOOTER = "vtbundle, research use only"
+_MOST_FRAMES = 5000  # Of a cine. The times of more would not fit one element.
+
+
+def _picture(source: Source, dataset: Dataset, overlay: Overlay, frames: Sequence[int]) -> Dataset:
+    dataset.update(
+        item(
+            ImageType=["DERIVED", "SECONDARY"],
+            ConversionType="WSD",
+            PatientOrientation=None,
+            ContentDate=dataset.SeriesDate,
+            ContentTime=dataset.SeriesTime,
+            BurnedInAnnotation="NO",  # This means text that identifies the patient.
+            DerivationDescription=f"Vocal tract contours and landmarks. {NOTICE}",
+            SourceImageSequence=source.references(frames),
+            Columns=overlay.size[0],
+            Rows=overlay.size[1],
+            SamplesPerPixel=3,
+            PlanarConfiguration=0,
+            BitsAllocated=8,
+            BitsStored=8,
+            HighBit=7,
+            PixelRepresentation=0,
+        )
+    )
+    return dataset
+
+
+def captures(source: Source, key_frames: dict[int, str]) -> list[Dataset]:
+    """Return a plain colour image of each key frame."""
+    overlay, images = Overlay(source.series, source.tracing, 640), []
+    for number, (frame, reason) in enumerate(key_frames.items(), 1):
+        dataset = source.header(uid.SecondaryCaptureImageStorage, "OT", "key frames", 3, number)
+        dataset.ImageComments = f"frame {frame}, {reason}"
+        dataset.PhotometricInterpretation = "RGB"
+        picture = overlay.picture(frame, f"{dataset.ImageComments}\n{_FOOTER}")
+        dataset.add_new("PixelData", "OB", picture.tobytes())
+        images.append(_picture(source, dataset, overlay, [frame]))
+    return images
+
+
+def _cine(source: Source, overlay: Overlay, frames: range, number: int) -> Dataset:
+    dataset = source.header(
+        uid.MultiFrameTrueColorSecondaryCaptureImageStorage, "OT", "overlay", 4, number
+    )
+    files = [io.BytesIO() for _ in frames]
+    for frame, file in zip(frames, files, strict=True):
+        overlay.picture(frame, _FOOTER).save(file, "JPEG", quality=90, subsampling="4:2:2")
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    dataset.add_new("PixelData", "OB", encapsulate([file.getvalue() for file in files]))
+    dataset["PixelData"].is_undefined_length = True
+    dataset.PhotometricInterpretation, dataset.NumberOfFrames = "YBR_FULL_422", len(frames)
+    dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"
+    if (times := source.tracing.time_s) is None:
+        dataset.FrameIncrementPointer = Tag("PageNumberVector")
+        dataset.PageNumberVector = [frame + 1 for frame in frames]
+    else:
+        steps = 1000 * np.diff(times[frames], prepend=times[frames[0]])
+        dataset.FrameIncrementPointer = Tag("FrameTimeVector")
+        dataset.FrameTimeVector = [DSfloat(f"{step:.6g}") for step in steps]
+    return _picture(source, dataset, overlay, frames)
+
+
+def cines(source: Source) -> list[Dataset]:
+    """Return the whole clip as JPEG frames, in one object unless it is very long."""
+    overlay, count = Overlay(source.series, source.tracing, 448), len(source.series)
+    parts = np.array_split(np.arange(count), -(-count // _MOST_FRAMES)) if count > 1 else []
+    return [_cine(source, overlay, range(p[0], p[-1] + 1), n) for n, p in enumerate(parts, 1)]

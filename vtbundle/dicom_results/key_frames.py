@@ -1,0 +1,26 @@
+"""Choose the frames that a clinician would look at first."""
+
+import numpy as np
+
+from vtbundle.measures.measuring import Measures
+from vtbundle.report.overlay import middle_frame
+
+_EXTREMES = {"velopharyngeal_gap": "velopharyngeal gap", "lip_aperture": "lip aperture"}
+
+
+def sound_frames(measures: Measures) -> np.ndarray:
+    """Return whether each frame is traced and beyond doubt."""
+    tracing = measures.shapes.tracing
+    return tracing.traced if tracing.doubtful is None else tracing.traced & ~tracing.doubtful
+
+
+def key_frames(measures: Measures) -> dict[int, str]:
+    """Return up to four frames in order, each with why it was chosen."""
+    chosen: dict[int, str] = {}
+    for name, words in _EXTREMES.items():
+        values = np.where(sound_frames(measures), measures.values[name], np.nan)
+        if np.isfinite(values).sum() > 1:
+            for extreme, kind in ((np.nanmin(values), "least"), (np.nanmax(values), "greatest")):
+                equal = np.flatnonzero(values == extreme)
+                chosen.setdefault(int(equal[len(equal) // 2]), f"{kind} {words}")
+    return dict(sorted(chosen.items())) or {middle_frame(measures.shapes.tracing): "key frame"}

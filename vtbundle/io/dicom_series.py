@@ -1,0 +1,79 @@
+"""Sort the DICOM files of an export into series."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from vtbundle.errors import InputError
+from vtbundle.io.archives import Member
+from vtbundle.io.dicom import File, identity_of
+from vtbundle.io.dicom_kinds import Identity
+
+
+@dataclass
+class Group:
+    """The files of one series, and what the first says. Damaged files alone have no identity."""
+
+    folder: PurePath
+    identity: Identity | None
+    files: list[File] = field(default_factory=list)
+    instances: set[int | None] = field(default_factory=set)
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[Group]:
+    groups: dict[tuple, Group] = {}
+    owners, damaged = {}, []
+    for file in files:
+        try:
+            identity = identity_of(file)
+        except InputError:
+            damaged.append(file)
+            continue
+        if identity.series or not identity.unwanted:  # A DICOMDIR is of no series.
+            key = identity.study, identity.series, identity.unwanted
+            group = groups.setdefault(key, Group(folder, identity))
+            group.files.append(file)
+            group.instances.add(identity.instance)
+            if not identity.unwanted:
+                owners[file.name] = group
+    # A damaged file fails the series that it is named like, and does not just go missing.
+    shapes = set(map(_shape, owners))
+    for file in damaged + [file for file in empty if _shape(file.name) in shapes]:
+        alike = max(owners, key=lambda n: len(os.path.commonprefix([n, file.name])), default="")
+        (owners.get(alike) or groups.setdefault((), Group(folder, None))).files.append(file)
+    return list(groups.values())
+
+
+def _continues(group: Group, other: Group) -> bool:
+    """Whether one series goes on in another folder. Copies, and reused UIDs, repeat its numbers."""
+    return None not in other.instances and group.instances.isdisjoint(other.instances)
+
+
+def group_series(files: Iterable[File], empty: Iterable[File] = ()) -> list[Group]:
+    """Return the series among DICOM files, given also the empty files that lie with them."""
+    folders: dict[PurePath, tuple[list[File], list[File]]] = defaultdict(lambda: ([], []))
+    for kind, own in enumerate((files, empty)):
+        for file in own:
+            folders[(file.inner if isinstance(file, Member) else file).parent][kind].append(file)
+    found: list[Group] = []
+    begun: dict[tuple, Group] = {}
+    for folder, (own_files, own_empty) in folders.items():
+        for group in _in_folder(folder, own_files, own_empty):
+            first = group
+            if (identity := group.identity) and identity.study and identity.series:
+                first = begun.setdefault(
+                    (identity.study, identity.series, identity.unwanted), group
+                )
+            if first is not group and _continues(first, group):
+                first.files += group.files
+                first.instances |= group.instances
+            else:
+                found.append(group)
+    return found

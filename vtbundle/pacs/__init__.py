@@ -1,0 +1,1 @@
+"""Ways in from a hospital: the DICOM node, and DICOMweb."""

@@ -1,0 +1,96 @@
+"""Send results to the destination. A file is deleted only once the destination has taken it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pydicom
+from pydicom import uid
+from pynetdicom import AE, build_context
+
+from vtbundle.errors import VtbundleError
+from vtbundle.pacs import web
+from vtbundle.pacs.config import Config
+
+_PLAIN = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+_REFUSING = (400, 409, 413, 415)
+
+
+class UnavailableError(VtbundleError):
+    """The destination cannot take anything now. It may later."""
+
+
+class RefusedError(VtbundleError):
+    """The destination will not take these objects."""
+
+
+def _refusal(path: Path, cause: str) -> str:
+    return f"{path.stem.rpartition('_')[0]} ({cause})"
+
+
+def _c_store(config: Config, paths: Sequence[Path]) -> list[str]:
+    to, refused = config.destination, []
+    datasets = {path: pydicom.dcmread(path) for path in paths}
+    kinds = {(d.SOPClassUID, d.file_meta.TransferSyntaxUID) for d in datasets.values()}
+    offers = sorted({(kind, syntax) for kind, own in kinds for syntax in (own, *_PLAIN)})
+    entity = AE(config.listen.ae_title)
+    entity.connection_timeout, entity.dimse_timeout, entity.network_timeout = 10, 120, 120
+    try:
+        link = entity.associate(
+            str(to.host),
+            int(to.port or 0),
+            [build_context(*offer) for offer in offers],
+            str(to.ae_title),
+            tls_args=(to.tls.context(serving=False), str(to.host)) if to.tls else None,
+        )
+    except OSError:
+        raise UnavailableError("The destination's host is not known") from None
+    if not link.is_established and not link.rejected_contexts:
+        cause = "rejects this node's AE title" if link.is_rejected else "does not answer"
+        raise UnavailableError(f"The destination {cause}")
+    accepted = {(c.abstract_syntax, c.transfer_syntax[0]) for c in link.accepted_contexts}
+    try:
+        for path, dataset in datasets.items():
+            kind, syntax = dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID
+            if kind not in dict(accepted):
+                refused.append(_refusal(path, "its SOP class"))
+                continue
+            if syntax.is_compressed and (kind, syntax) not in accepted:
+                dataset.decompress(generate_instance_uid=False)
+            status = link.send_c_store(dataset).get("Status") if link.is_established else None
+            if status is None or status >> 8 == 0xA7 or status == 0x0110:
+                raise UnavailableError("The destination broke off, or is out of resources")
+            if status in (0x0000, 0x0111) or status >> 12 == 0xB:  # 0111: it has the object.
+                path.unlink()
+            else:
+                refused.append(_refusal(path, f"status {status:04X}"))
+    finally:
+        link.release()
+    return refused
+
+
+def _stow(config: Config, paths: Sequence[Path]) -> list[str]:
+    client, refused = web.client(str(config.destination.url), config.destination.tls), []
+    for path in paths:
+        try:
+            with web.requesting():
+                answer = client.store_instances([pydicom.dcmread(path)])
+        except web.WebError as error:
+            if error.status not in _REFUSING:
+                raise UnavailableError(str(error)) from None
+            refused.append(_refusal(path, f"HTTP {error.status}"))
+            continue
+        if answer.get("FailedSOPSequence"):
+            refused.append(_refusal(path, "listed as failed"))
+        else:
+            path.unlink()
+    return refused
+
+
+def deliver(config: Config, outbox: Path) -> None:
+    """Send and delete each file in the folder."""
+    send = _stow if config.destination.url else _c_store
+    if (paths := sorted(outbox.glob("*.dcm"))) and (refused := send(config, paths)):
+        raise RefusedError(
+            f"The destination refused: {', '.join(dict.fromkeys(refused))}. "
+            "Have it accept these, or take them out of results."
+        )
