@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PINS ?= .ci/constraints.txt
+EXTRAS ?= test,analysis,dicom
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS)
 
 .PHONY: install demo test test-external lint
@@ -14,7 +15,7 @@ demo: $(VENV)/.core
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(TESTS)
 
-# Needs Chromium, a package index, and the public data in $VTBUNDLE_DATA.
+# Needs what .ci/run installs, a package index, and the public data in $VTBUNDLE_DATA.
 test-external: $(VENV)/.dev
 	$(BIN)/python -m pytest -m external $(TESTS)
 
@@ -32,9 +33,9 @@ $(VENV)/.core: pyproject.toml $(PINS)
 	touch $@
 
 $(VENV)/.test: $(VENV)/.core
-	$(INSTALL) --editable ".[test]"
+	$(INSTALL) --editable ".[$(EXTRAS)]"
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.test
-	$(INSTALL) --editable ".[test,dev]"
+	$(INSTALL) --editable ".[$(EXTRAS),editor,dev]"
 	touch $@

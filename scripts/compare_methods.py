@@ -45,7 +45,7 @@ class Method(NamedTuple):
 
 SECTIONS = {
     "Default model": [
-        Method("`vocal_tract`", "held_out", "vocal_tract"),
+        Method("`vocal_tract`", "point_net", "vocal_tract"),
         Method("with MONAI's U-Net", "unet", "vocal_tract"),
     ],
     "In the view that the locator finds": [
@@ -123,7 +123,7 @@ def check_unseen(run: Path) -> None:
 
 def prepare_data(outlines: Path, runs: Path) -> None:
     train_on_simulations(runs / "simulated")
-    for name, options in (("usc-timit", []), ("references", ["--every-wall"])):
+    for name, options in (("usc-timit", []), ("references", ["--as-drawn"])):
         if len(list(runs.glob(f"{name}/*/*.npz"))) < len(list(outlines.glob("*.mat"))):
             places = (outlines, "-o", runs / name, "--bundle", runs / "simulated")
             python(ROOT / "scripts/prepare_usc_timit.py", *places, *options)

@@ -38,6 +38,8 @@ VT, TE, ET = (LANDMARK_INDEX[name] for name in ("VT", "TE", "ET"))
 MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea": 3.0}
 # Tissues in contact are drawn up to a pixel apart. A network would learn to leave that gap.
 CLOSED_PX, OPEN_PX = 1.0, 1.7
+# The velum is shut through most of speech, yet its commonest gap is 1.1 pixels.
+VELUM_CLOSED_PX, VELUM_OPEN_PX = 1.4, 2.0
 MASK_STEP = 3  # Neighbouring frames teach much the same.
 
 Marks = dict[str, Any]
@@ -148,6 +150,8 @@ def close_contacts(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return labels whose contacts touch. The bundle's points stand in for those that they lack."""
     filled = np.nan_to_num(np.where(np.isnan(labels), points, labels))
     scale = np.full((len(labels), 2), SPACING_MM)
+    shut = settle(filled, scale, VELUM_CLOSED_PX * SPACING_MM, VELUM_OPEN_PX * SPACING_MM)
+    filled[:, CONTOUR_INDEX["velum"]] = shut[:, CONTOUR_INDEX["velum"]]
     return settle(filled, scale, CLOSED_PX * SPACING_MM, OPEN_PX * SPACING_MM) + 0 * labels
 
 

@@ -1,30 +1,31 @@
 #!/usr/bin/env bash
 # Train the vocal_tract weights from nothing. Run it again after an interruption: it resumes.
 #
-#   scripts/reproduce_weights.sh OUTLINES RUNS
+#   scripts/reproduce_weights.sh OUTLINES MASKS RUNS
 #
-# OUTLINES is the folder that prepare_usc_timit.py reads. RUNS receives three bundles:
+# OUTLINES and MASKS are the folders that prepare_usc_timit.py reads. RUNS receives three bundles:
 #   simulated   sees no real scan, and splits the outlines into articulators
 #   held_out    goes on from it with six speakers, so that F4 and M4 can be scored
-#   shipped     the same, with all eight
+#   shipped     goes on from that with all eight
 set -euo pipefail
-outlines=${1:?usage: reproduce_weights.sh OUTLINES RUNS}
-runs=${2:?usage: reproduce_weights.sh OUTLINES RUNS}
+usage="usage: reproduce_weights.sh OUTLINES MASKS RUNS"
+outlines=${1:?$usage} masks=${2:?$usage} runs=${3:?$usage}
 root=$(cd "$(dirname "$0")/.." && pwd)
 bundle=$root/bundles/vocal_tract
 
 train() {
     python -m monai.bundle run training --config_file "$bundle/configs/train.yaml" \
-        --bundle_root "$bundle" --simulated_scans 16000 --output_dir "$runs/$1" "${@:2}"
+        --bundle_root "$bundle" --val_interval 10 --output_dir "$runs/$1" "${@:2}"
 }
 
-train_on_outlines() {
-    train "$1" --initial_weights "$runs/simulated/models/model.pt" --dataset_dir "$runs/usc-timit" \
-        --epochs 30 --learning_rate 0.002 --validation_speakers "[]" --val_interval 10 "${@:2}"
+go_on_from() {
+    train "$2" --initial_weights "$runs/$1/models/model.pt" --dataset_dir "$runs/usc-timit" \
+        --simulated_scans 16000 --traced_share 0.4 --validation_speakers "[]" "${@:3}"
 }
 
-train simulated --epochs 30 --learning_rate 0.005
-python "$root/scripts/prepare_usc_timit.py" "$outlines" -o "$runs/usc-timit" --bundle "$runs/simulated"
-train_on_outlines held_out --left_out_speakers "[F4,M4]"
-train_on_outlines shipped
+train simulated --simulated_scans 24000 --epochs 80 --learning_rate 0.005
+python "$root/scripts/prepare_usc_timit.py" "$outlines" --masks "$masks" -o "$runs/usc-timit" \
+    --bundle "$runs/simulated"
+go_on_from simulated held_out --epochs 50 --learning_rate 0.003 --left_out_speakers "[F4,M4]"
+go_on_from held_out shipped --epochs 10 --learning_rate 0.001
 echo "To ship them, copy $runs/shipped/models/model.pt to $bundle/models/."

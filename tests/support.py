@@ -12,6 +12,7 @@ import nibabel
 import numpy as np
 import pydicom
 from PIL import Image
+from praatio import textgrid
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
@@ -19,6 +20,14 @@ import vtbundle
 
 ROOT = Path(__file__).parents[1]
 PATIENT = "Secret^Name"
+SAGITTAL = [0, 1, 0, 0, 0, -1]
+STUDY = {
+    "PatientID": "P4711",
+    "StudyInstanceUID": "1.2.4711",
+    "ImageOrientationPatient": SAGITTAL,
+    "ImagePositionPatient": [2, -90, 80],
+    "PixelSpacing": [2, 2],
+}
 
 
 def landmark_array(landmarks):
@@ -30,7 +39,7 @@ def mean_distance(found, truth):
 
 
 def read_csv(path):
-    with path.open(newline="") as file:
+    with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -76,6 +85,14 @@ def write_images(folder, frames, suffix=".png"):
     for i, frame in enumerate(frames):
         Image.fromarray(frame).save(folder / f"frame{i + 8}{suffix}")  # 9 comes before 10.
     return folder
+
+
+def write_textgrid(path, tiers, form="long_textgrid"):
+    grid = textgrid.Textgrid(0, 20)
+    for name, intervals in tiers.items():
+        grid.addTier(textgrid.IntervalTier(name, intervals, 0, 20))
+    grid.save(str(path), form, True)
+    return path
 
 
 def item(**tags):

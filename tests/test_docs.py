@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support import ROOT, mean_distance, write_video
 
+from vtbundle import to_pandas
+
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("bundles/*/docs/*.md")]
 
 
@@ -28,6 +30,20 @@ def test_the_python_examples(tmp_path, monkeypatch):
     assert mean_distance(names["tracing"].landmarks, names["truth"].landmarks) < 1
     np.testing.assert_allclose(names["tip_mm"], 2 * names["tracing"].landmarks["TT"])
     assert np.flatnonzero(names["label"].traced).tolist() == [3]
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_examples("docs/tutorial.md")
+    truth = to_pandas(names["_"]).lip_aperture_mm[names["sure"].index]
+    assert np.abs(names["right"].lines[0].get_ydata() - truth).mean() < 1
+    assert len(names["closures"]) > 0 and (tmp_path / "lip_aperture.png").stat().st_size > 10_000
+
+
+def test_every_measure_is_defined(clip):
+    page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
+    columns = to_pandas(clip[1]).columns.drop(["frame", "time_s"])
+    assert [name for name in columns if f"`{name.removesuffix('_mm')}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support import read_csv
 
 from vtbundle import Series, Tracing, VtbundleError, results, write_results
 
@@ -22,22 +23,23 @@ def test_csv_files_to_the_letter(tmp_path, frames):
     known["contour_confidence"] = {"tongue": [0.25, np.nan]}
     write_results(Series(frames[:2]), tracing(**known), tmp_path)
     assert (tmp_path / "contours.csv").read_text().splitlines() == [
-        "frame,time_s,articulator,point,x_px,y_px,confidence,doubtful",
-        "0,0.000000,tongue,0,1.000,2.000,0.250,1",
-        "0,0.000000,tongue,1,3.250,4.000,0.250,1",
-        "1,0.040000,tongue,0,,,,",
-        "1,0.040000,tongue,1,,,,",
+        "frame,time_s,articulator,point,x_px,y_px,confidence,doubtful,head_x_mm,head_y_mm",
+        "0,0.000000,tongue,0,1.000,2.000,0.250,1,,",
+        "0,0.000000,tongue,1,3.250,4.000,0.250,1,,",
+        "1,0.040000,tongue,0,,,,,,",
+        "1,0.040000,tongue,1,,,,,,",
     ]
     assert (tmp_path / "landmarks.csv").read_text().splitlines()[:4] == [
-        "frame,time_s,landmark,x_px,y_px,confidence,doubtful",
-        "0,0.000000,LT,3.000,2.000,,1",
-        "0,0.000000,UT,1.000,1.000,0.500,1",
-        "1,0.040000,LT,,,,",
+        "frame,time_s,landmark,x_px,y_px,confidence,doubtful,head_x_mm,head_y_mm",
+        "0,0.000000,LT,3.000,2.000,,1,,",
+        "0,0.000000,UT,1.000,1.000,0.500,1,,",
+        "1,0.040000,LT,,,,,,",
     ]
-    header, *rows = (tmp_path / "measures.csv").read_text().splitlines()
-    assert header.startswith("frame,time_s,lip_aperture_mm,")
-    assert header.endswith(",jaw_opening_mm,doubtful")
-    assert rows == ["0,0.000000,,,,,,,5.000,1", "1,0.040000,,,,,,,,"]
+    rows = [{k: v for k, v in row.items() if v} for row in read_csv(tmp_path / "measures.csv")]
+    assert rows == [
+        {"frame": "0", "time_s": "0.000000", "jaw_opening_mm": "5.000", "doubtful": "1"},
+        {"frame": "1", "time_s": "0.040000"},
+    ]
     assert '"doubtful": [0]' in (tmp_path / "report.html").read_text()
 
 
@@ -51,7 +53,7 @@ def test_a_failed_write_leaves_nothing_new_and_all_that_was_there(tmp_path, fram
     write_results(Series(frames[:2]), tracing(), tmp_path / "old")
     before = {path: path.read_bytes() for path in (tmp_path / "old").iterdir()}
 
-    def full_disk(*arguments):
+    def full_disk(*arguments, **options):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(results, "write_report", full_disk)

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,10 @@ from support import landmark_array, mean_distance
 
 import vtbundle
 from vtbundle.contours.tangles import tangled
+from vtbundle.measures.measuring import measure
+from vtbundle.simulator.people import Person
+from vtbundle.simulator.posture import Posture
+from vtbundle.simulator.scans import simulate_points
 from vtbundle.tracer import bundle_root
 
 
@@ -118,3 +123,28 @@ def test_a_clip_is_steadied_only_if_its_times_are_known(tracer, clip, traced):
     loose = tracer.trace(clip[0].frames)
     steps = [np.abs(np.diff(t.landmarks["N"], axis=0)).mean() for t in (traced, loose)]
     assert steps[0] < steps[1] / 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_closure_of_40_ms_survives_at_83_frames_a_second(tracer, seed):
+    closed = np.interp(np.arange(15), [2, 6, 8, 12], [0, 1.25, 1.25, 0])
+    postures = [Posture(jaw_down=3, lips_apart=4, lips_closed=share) for share in closed]
+    series, _ = simulate_points(seed, fps=83, spacing_mm=2.4, person=Person(), postures=postures)
+    events = measure(tracer.trace(series)).events
+    (closure,) = [event for event in events if event[:2] == ("closure", "lips")]
+    assert closure.start in (5, 6) and closure.end in (8, 9)
+
+
+@pytest.mark.parametrize("degrees", [-30, 30])
+def test_a_tilted_head_is_traced(tracer, clip, degrees):
+    frame, middle = clip[0].frames[0], (np.array(clip[0].frame_shape) - 1) / 2
+    turned = rotate(frame, degrees)
+    found = landmark_array(tracer.trace(turned).landmarks)[0] - (np.array(turned.shape) - 1) / 2
+    back = (found @ [1, 1j]) * np.exp(1j * np.radians(degrees))
+    assert np.abs(back - (landmark_array(clip[1].landmarks)[0] - middle) @ [1, 1j]).mean() < 1
+
+
+def test_a_wrong_header_does_not_stop_the_search(tracer, clip, traced):
+    upside_down = np.array([[0, 0, 0, 0], [-2, 0, 0, 0], [0, 2, 0, 0.0]])
+    tracing = tracer.trace(replace(clip[0], to_patient=upside_down))
+    assert mean_distance(tracing.landmarks, traced.landmarks) < 0.05

@@ -13,7 +13,7 @@ from monai.engines import Evaluator
 from vtbundle.errors import InputError, UnsuitableError, VtbundleError
 from vtbundle.pipeline import Pipeline
 from vtbundle.report.index import Entry, write_index
-from vtbundle.results import Analysis, write_analysis
+from vtbundle.results import Analysis, with_earlier_corrections, write_analysis
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +54,7 @@ class TracingEvaluator(Evaluator):
         folder = self.output_dir / scan.output
         try:
             series, tracing = self.pipeline(batchdata, progress=True)
+            tracing = with_earlier_corrections(tracing, folder)
             write_analysis(series, tracing, folder, self.analysis, series.name)
         except UnsuitableError as error:
             if scan.found_in is None:
@@ -68,6 +69,8 @@ class TracingEvaluator(Evaluator):
         notes = [f"{tracing.traced.sum()} of {len(series)} frames traced"]
         if tracing.doubtful is not None and tracing.doubtful.any():
             notes.append(f"{tracing.doubtful.sum()} of them DOUBTFUL")
+        if tracing.placed_by is not None:
+            notes.append(f"{tracing.corrected.sum()} kept as they were corrected")
         if series.slice:
             notes.append(f"on {series.slice}")
         _log.info("%s: %s -> %s", scan.source, ", ".join(notes), folder)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from vtbundle.contours.corrections import merged
 from vtbundle.dicom_results.writing import KINDS, write_dicom_results
-from vtbundle.errors import InputError, require
+from vtbundle.errors import InputError, OutputError, require
 from vtbundle.io.atomic import atomic_folder
 from vtbundle.io.discovery import walk
 from vtbundle.io.exchange.importing import on_scan
@@ -18,7 +19,7 @@ from vtbundle.io.formats import stem
 from vtbundle.io.sound import sound_file
 from vtbundle.io.tables import write_table
 from vtbundle.io.textgrid import read_textgrid, write_textgrid
-from vtbundle.io.tracing_file import save_tracing
+from vtbundle.io.tracing_file import load_tracing, save_tracing
 from vtbundle.io.tracing_folder import RESULT_NAME
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
@@ -110,6 +111,22 @@ def _write_closures(measures: Measures, offset_s: float, path: Path) -> None:
             unsure = doubtful is not None and doubtful[start : end + 1].any()
             tiers[name].append((edges[start], edges[end + 1], "closed?" if unsure else "closed"))
     write_textgrid(tiers, edges[-1], path)
+
+
+def with_earlier_corrections(tracing: Tracing, folder: Path) -> Tracing:
+    """Return a model's tracing with the frames that people corrected in the folder's own."""
+    if not (path := folder / RESULT_NAME).is_file():
+        return tracing
+    try:
+        earlier = load_tracing(path)
+    except InputError:
+        return tracing
+    if not earlier.corrected.any():
+        return tracing
+    digests = (own.provenance.get("pixels_sha256") for own in (earlier, tracing))
+    if earlier.placed_by is None or earlier.own_points or len(set(digests)) > 1:
+        raise OutputError(f"{path} holds points that tracing again would lose. Give another -o.")
+    return merged(tracing, earlier, earlier.corrected)
 
 
 def write_analysis(

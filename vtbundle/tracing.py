@@ -11,6 +11,7 @@ from vtbundle.errors import InputError
 from vtbundle.series import Series, as_spacing, as_times
 
 NAMED_GROUPS = ("contours", "landmarks", "confidence", "contour_confidence")
+BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": ""}  # As in an empty frame.
 
 
 def _checked(
@@ -30,10 +31,10 @@ def _checked(
     return result
 
 
-def _as_flags(flags: np.ndarray | None, frames: int) -> np.ndarray | None:
-    if flags is not None and np.shape(flags) != (frames,):
-        raise InputError(f"doubtful has shape {np.shape(flags)}. It must be ({frames},).")
-    return None if flags is None else np.asarray(flags, bool)
+def _by_frame(name: str, values: np.ndarray | None, frames: int) -> np.ndarray | None:
+    if values is not None and np.shape(values) != (frames,):
+        raise InputError(f"{name} has shape {np.shape(values)}. It must be ({frames},).")
+    return None if values is None else np.asarray(values, type(BY_FRAME[name]))
 
 
 def _mean_of_known(values: np.ndarray) -> np.ndarray:
@@ -56,6 +57,9 @@ class Tracing:
         confidence: For each landmark that a model placed, (frames,) from 0 to 1.
         contour_confidence: The same for each contour.
         doubtful: Whether the model doubts each frame, (frames,), or None if none has judged.
+        confirmed: Whether a person vouches for each frame. If given, only those are labels.
+        placed_by: Who or what placed each frame's points, such as "person: anna". If None, the
+            provenance says.
         spacing_mm: Pixel size along (x, y), or None if unknown.
         time_s: Seconds from the first frame to each frame, or None if unknown.
         provenance: Who or what made it, as plain JSON values.
@@ -68,6 +72,8 @@ class Tracing:
     confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     contour_confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     doubtful: np.ndarray | None = field(default=None, repr=False)
+    confirmed: np.ndarray | None = field(default=None, repr=False)
+    placed_by: np.ndarray | None = field(default=None, repr=False)
     spacing_mm: tuple[float, float] | None = None
     time_s: np.ndarray | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -83,7 +89,7 @@ class Tracing:
             "contour_confidence": _checked(
                 "confidence of", self.contour_confidence, ARTICULATORS, (frames,)
             ),
-            "doubtful": _as_flags(self.doubtful, frames),
+            **{name: _by_frame(name, getattr(self, name), frames) for name in BY_FRAME},
             "spacing_mm": as_spacing("tracing", self.spacing_mm),
             "time_s": as_times("tracing", self.time_s, frames),
         }
@@ -125,8 +131,9 @@ class Tracing:
             group: {name: change(array, np.nan) for name, array in getattr(self, group).items()}
             for group in NAMED_GROUPS
         }
-        doubtful = None if self.doubtful is None else change(self.doubtful, False)
-        return replace(self, doubtful=doubtful, **parts, **fields)
+        for name, empty in BY_FRAME.items():
+            parts[name] = None if (own := getattr(self, name)) is None else change(own, empty)
+        return replace(self, **parts, **fields)
 
     def of_frame(self, frame: int) -> "Tracing":
         """Return the tracing of one frame, as of a still."""
@@ -144,6 +151,21 @@ class Tracing:
             return np.concatenate([array, np.full((count - len(array), *array.shape[1:]), empty)])
 
         return self._mapped(padded, frame_count=count, time_s=None)
+
+    @property
+    def labels(self) -> "Tracing":
+        """The frames to learn from or score against: the confirmed ones, if it tells them apart."""
+        return self if self.confirmed is None else self.only(np.flatnonzero(self.confirmed))
+
+    @property
+    def corrected(self) -> np.ndarray:
+        """Whether each frame holds what no model could make again."""
+        if self.placed_by is None:
+            by_model = np.full(self.frame_count, self.provenance.get("origin") == "model")
+            own = self.traced & ~by_model
+        else:
+            own = (self.placed_by != "") & ~np.char.startswith(self.placed_by, "model")
+        return own if self.confirmed is None else own | self.confirmed
 
     @property
     def own_points(self) -> bool:

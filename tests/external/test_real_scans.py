@@ -5,11 +5,13 @@ import shutil
 import numpy as np
 import pytest
 from scipy.io import loadmat
-from support import python
+from support import python, read_csv
 
 import vtbundle
+from vtbundle.cli.main import main
 from vtbundle.contours.tangles import tangled
 from vtbundle.datasets import TracedScans
+from vtbundle.evaluation.scores import score_tracing
 from vtbundle.geometry import resample
 from vtbundle.simulator.speaker import SHAPE_MODEL
 
@@ -63,7 +65,13 @@ def test_prepared_labels_lie_on_the_outlines_and_pass_the_check(data, tmp_path):
     for path in (data / "usc-timit/contours").glob("F1_001.*"):
         shutil.copy(path, tmp_path)
     result = python(
-        "scripts/prepare_usc_timit.py", tmp_path, "-o", tmp_path / "data", "--bundle", "vocal_tract"
+        "scripts/prepare_usc_timit.py",
+        tmp_path,
+        "--as-drawn",
+        "-o",
+        tmp_path / "data",
+        "--bundle",
+        "vocal_tract",
     )
     assert result.returncode == 0, result.stderr
     assert len(TracedScans(tmp_path / "data").training["F1"]) == 45
@@ -80,3 +88,45 @@ def test_the_script_gives_the_shipped_shape_model(data, tmp_path):
     fitted, shipped = np.load(tmp_path / "m.npz"), np.load(SHAPE_MODEL)
     np.testing.assert_allclose(fitted["mean"], shipped["mean"], atol=1e-3)
     np.testing.assert_allclose(np.abs(fitted["modes"]), np.abs(shipped["modes"]), atol=1e-3)
+
+
+def test_uscs_own_files_keep_their_points_and_agree_with_our_tracing(data, tracer, tmp_path):
+    track = vtbundle.read_tracing(data / "usc-span/cs_aba_track.mat")
+    vtbundle.export(track, tmp_path / "a_track.mat")
+    paths = (data / "usc-span/cs_aba_track.mat", tmp_path / "a_track.mat")
+    for own, again in zip(
+        *(loadmat(p, simplify_cells=True)["trackdata"] for p in paths), strict=True
+    ):
+        assert own["frameNo"] == again["frameNo"]
+        for number, count in enumerate((75, 30, 60)):
+            points = (frame["contours"]["segment"][number]["v"][:count] for frame in (own, again))
+            np.testing.assert_allclose(*points, atol=0.001)
+    apertures = vtbundle.to_pandas(track).lip_aperture_px.dropna()
+    assert len(apertures) == 117 and apertures.min() < 1 and apertures.max() > 4  # It says "aba".
+
+    templates = loadmat(data / "usc-span/template_struct.mat", simplify_cells=True)[
+        "template_struct"
+    ]
+    found = tracer.trace(np.array([entry["template"]["MRI"] for entry in templates]))
+    drawn = vtbundle.read_tracing(data / "usc-span/template_struct.mat")
+    rows = score_tracing(found, drawn, (200 / 84,) * 2)
+    assert len(rows) == 3 * 12 and np.median(rows["mean_mm"]) < 2.4
+
+
+@pytest.mark.parametrize("ending", [".zip", ".mrk.json", ".csv", "_track.mat"])
+def test_nancys_rois_keep_their_points_through_each_format(data, tmp_path, ending):
+    from roifile import roiread
+
+    for path in (data / "nancy").glob("*.zip"):
+        vtbundle.export(vtbundle.read_tracing(path), tmp_path / f"a{ending}")
+        (velum,) = [roi for roi in roiread(path) if roi.name.endswith("soft-palate")]
+        back = vtbundle.read_tracing(tmp_path / f"a{ending}")
+        np.testing.assert_allclose(back.contours["velum"][0], velum.coordinates(), atol=0.001)
+
+
+def test_nancys_folder_is_a_reference_as_it_is(data, tmp_path):
+    nancy, out = str(data / "nancy"), str(tmp_path)
+    assert main(["trace", nancy, "-o", out]) == 0
+    assert main(["evaluate", out, nancy, "--spacing-mm", "0.458", "-o", f"{out}/scores"]) == 0
+    rows = {row["structure"]: row for row in read_csv(tmp_path / "scores/summary.csv")}
+    assert rows["tongue"]["count"] == "4" and float(rows["tongue"]["mean_mm"]) < 2

@@ -5,7 +5,8 @@ from vtbundle.io.discovery import find_scans
 
 
 def outputs(*inputs, **options):
-    return {scan.output.as_posix(): len(scan.files) for scan in find_scans(inputs, **options)}
+    scans = find_scans(inputs, **options)
+    return {scan.output.as_posix(): len(scan.files) for scan in scans if not scan.unwanted}
 
 
 def test_a_folder_is_searched_and_its_strays_skipped(tmp_path, frames):

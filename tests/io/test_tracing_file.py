@@ -41,17 +41,21 @@ def write_by_hand(path, version):
     return path
 
 
-def test_version_1_as_documented_opens(tmp_path):
-    tracing = load_tracing(write_by_hand(tmp_path / "t.npz", 1))
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_version_as_documented_opens(tmp_path, version):
+    tracing = load_tracing(write_by_hand(tmp_path / "t.npz", version))
     assert tracing.landmarks["TT"].tolist() == [[4.5, 6]]
     assert tracing.contours["tongue"].tolist() == [[[1, 2], [3, 4]]]
     assert (tracing.frame_shape, tracing.spacing_mm) == ((20, 28), (2, 3))
-    assert tracing.doubtful is None and not tracing.contour_confidence
+    assert (
+        tracing.doubtful is tracing.confirmed is tracing.placed_by is None
+        and not tracing.contour_confidence
+    )
 
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(VtbundleError, match="t.npz.*version 3. Upgrade"):
-        load_tracing(write_by_hand(tmp_path / "t.npz", 3))
+    with pytest.raises(VtbundleError, match="t.npz.*version 4. Upgrade"):
+        load_tracing(write_by_hand(tmp_path / "t.npz", 4))
 
 
 def test_other_files_are_refused(tmp_path):

@@ -84,7 +84,7 @@ def test_a_dicom_stack_over_time(tmp_path, head):
 @pytest.mark.parametrize(
     ("chosen", "plane", "message"),
     [
-        (slice(14, 21), [1, 0, 0, 0, 1, 0], "axial or coronal"),
+        (slice(14, 21), [1, 0, 0, 0, 1, 0], "axial"),
         (slice(16, 18), SAGITTAL, "2 slices, and none is the mirror plane"),
         (slice(24, 40), SAGITTAL, "16 slices, and none is the mirror plane"),
     ],

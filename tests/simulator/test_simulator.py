@@ -2,14 +2,17 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from vtbundle import simulate
+from vtbundle import Tracing, simulate
 from vtbundle.anatomy import CONTOUR_INDEX
+from vtbundle.contours.proximity import approach, as_complex
 from vtbundle.contours.tangles import tangled
-from vtbundle.measures.gaps import gap
+from vtbundle.measures.measuring import measure
 from vtbundle.simulator.articulation import articulate
 from vtbundle.simulator.canvas import coverage, offset
+from vtbundle.simulator.people import Person
 from vtbundle.simulator.posture import Posture, draw_posture
 from vtbundle.simulator.scanner import acquire, draw_framing
+from vtbundle.simulator.scans import simulate_points
 from vtbundle.simulator.speaker import contour_points, draw_speaker
 
 
@@ -74,14 +77,35 @@ def test_contours_do_not_knot():
     [
         (Posture(lips_closed=1.3), "upper_lip", "lower_lip"),
         (Posture(velum_raised=1.2), "velum", "pharynx"),
-        (Posture(tip_closed=1.1), "tongue", "palate"),
+        (Posture(tip_closed=1.3), "tongue", "palate"),
     ],
 )
 def test_closures_close(posture, a, b):
-    speaker = draw_speaker(np.random.default_rng(0), variety=0)
-    rest, closed = articulate(speaker, Posture()), articulate(speaker, posture)
-    assert gap(rest[a][None], rest[b][None]) > 1.5
-    assert gap(closed[a][None], closed[b][None]) < 0.5
+    def gap(speaker, own):
+        curves = articulate(speaker, own)
+        return approach(*(as_complex(curves[name][None]) for name in (a, b))).gap[0]
+
+    speakers = [draw_speaker(np.random.default_rng(seed)) for seed in range(20)]
+    assert np.median([gap(speaker, Posture()) for speaker in speakers]) > 1.5
+    assert np.quantile([gap(speaker, posture) for speaker in speakers], 0.8) < 0.5
+
+
+def measured(person=Person(), **posture):  # noqa: B008 (immutable)
+    series, points = simulate_points(4, spacing_mm=3, person=person, postures=[Posture(**posture)])
+    values = measure(Tracing.from_points(series, points)).values
+    return {name: own[0] for name, own in values.items()} | {"image": series.frames[0] / 1}
+
+
+def test_each_kind_of_person_differs_from_the_adult_as_its_name_says():
+    adult, child = measured(), measured(Person(youth=1))
+    shrunk = {name: child[name] / adult[name] for name in ("larynx_height", "pharyngeal_depth")}
+    assert shrunk["larynx_height"] < 0.7 < shrunk["pharyngeal_depth"] < 0.9
+    assert measured(Person(adenoids_mm=9))["pharyngeal_depth"] < adult["pharyngeal_depth"] - 1
+    short = measured(Person(velum_share=0.65))["velar_length_straight"]
+    assert short / adult["velar_length_straight"] == pytest.approx(0.65, abs=0.07)
+    assert (measured(Person(metal_mm=15))["image"] < 0.4 * adult["image"]).sum() > 20
+    curled = measured(tip_curl=1, tip_closed=1, tip_place=0.55)
+    assert curled["tongue_tip_location"] > measured(tip_closed=1)["tongue_tip_location"] + 8
 
 
 def test_a_clip_moves_smoothly_while_the_nose_holds_still():

@@ -16,9 +16,19 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is no positive number, such as 2.4")
 
 
+def _port(text: str) -> int:
+    if text.isdecimal() and int(text) < 2**16:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is no port, such as 8000")
+
+
 def _frames(text: str) -> range:
     first, _, last = text.partition("-")
-    if first.isdecimal() and (last or first).isdecimal() and int(first) <= int(last or first):
+    if (
+        first.isdecimal()
+        and (last or first).isdecimal()
+        and int(first) <= int(last or first) < 10**6
+    ):
         return range(int(first), int(last or first) + 1)
     raise argparse.ArgumentTypeError(f"{text!r} is no frame or range, such as 12 or 100-199")
 
@@ -104,6 +114,37 @@ def _serve_arguments(add: Callable[..., Any]) -> None:
     add("--discard", metavar="SERIES", help="delete a failed series")
 
 
+def _label_arguments(add: Callable[..., Any]) -> None:
+    add("studies", metavar="STUDIES", nargs="?", type=Path, help="a folder of scans")
+    add("--port", metavar="N", type=_port, default=8000, help="on 127.0.0.1 (default: 8000)")
+    add("--bundle", **_BUNDLE)
+    add("--setup", action="store_true", help="install MONAI Label, in an environment of its own")
+
+
+def _edit_arguments(add: Callable[..., Any]) -> None:
+    add(
+        "scan",
+        metavar="SCAN",
+        nargs="?",
+        type=Path,
+        help="a scan or, with --server, its name there",
+    )
+    add("--tracing", metavar="FILE", type=Path, help="(default: <scan>.tracing.npz beside it)")
+    add("--bundle", **_BUNDLE)
+    add(
+        "--server", metavar="URL", nargs="?", const=_SERVER, help=f"work on MONAI Label ({_SERVER})"
+    )
+
+
+def _submit_arguments(add: Callable[..., Any]) -> None:
+    add(
+        "files", metavar="FILE", nargs="+", type=Path, help="a tracing, or Slicer's .mrk.json files"
+    )
+    add("--scan", metavar="NAME", required=True, help="the scan's name on the server")
+    add("--frames", metavar="N", nargs="+", type=_frames, help="those that you have checked")
+    add("--server", metavar="URL", default=_SERVER, help=f"(default: {_SERVER})")
+
+
 def _demo_arguments(add: Callable[..., Any]) -> None:
     add("-o", "--output", metavar="OUT", default="demo", type=Path, help="folder (default: demo)")
 
@@ -140,6 +181,7 @@ def _finetune_arguments(add: Callable[..., Any]) -> None:
     add("--set", **_SET)
 
 
+_SERVER = "http://127.0.0.1:8000"
 _MANY = {"action": "append", "default": []}
 _SET = {
     "dest": "settings",
@@ -162,6 +204,9 @@ COMMANDS = {
     "measure": ("convert", "write the measures and report of any tracing", _measure_arguments),
     "convert": ("convert", "turn a tracing into another format or a picture", _convert_arguments),
     "serve": ("serve", "run a DICOM node that sends results to the PACS", _serve_arguments),
+    "edit": ("label", "correct a tracing in napari", _edit_arguments),
+    "label": ("label", "run MONAI Label on a folder of scans", _label_arguments),
+    "submit": ("label", "send corrected frames to MONAI Label", _submit_arguments),
     "finetune": ("finetune", "adapt a bundle to a few corrected frames", _finetune_arguments),
     "evaluate": ("evaluate", "score tracings against references", _evaluate_arguments),
     "cross-validate": (

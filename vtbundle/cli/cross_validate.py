@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vtbundle.cli.evaluate import evaluate
-from vtbundle.cli.training_run import Settings, check_places, run_training
 from vtbundle.datasets.traced import labels_by_speaker, read_speakers
 from vtbundle.errors import BundleError, InputError
 from vtbundle.io.tracing_folder import RESULT_NAME, read_with_any_scan, scan_beside, scan_name
 from vtbundle.results import write_results
 from vtbundle.series import Spacing
 from vtbundle.tracer import Tracer, bundle_root
+from vtbundle.training_run import Settings, check_places, run_training
 
 _log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from vtbundle.contours.proximity import as_complex, as_xy, crossing, feet, unit
 # What is left between two parts that touch, so that rounding cannot make them cross.
 HAIR_MM = 0.02
 _DEEPEST_MM = 10.0  # A point further inside has lost its way, and is no contact.
-_ROUNDS = 10
+_ROUNDS, _EXACT_ROUNDS, _RETREAT_MM = 20, 4, 0.25
 
 
 class _Edge(NamedTuple):
@@ -73,10 +73,17 @@ def _drawn_in(distance: np.ndarray, closed_mm: float, open_mm: float) -> np.ndar
 def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
     """Where two edges cross, move the soft one until neither has a point inside the other."""
     frames = np.arange(len(points))
-    for _ in range(_ROUNDS):
+    for attempt in range(_ROUNDS):
         own, other = (points[np.ix_(frames, edge.at)] for edge in (soft, hard))
-        if not len(crossed := np.unique(crossing(own, other)[0])):
+        crossed, place = crossing(other, own)
+        if not len(crossed):
             return
+        if attempt >= _EXACT_ROUNDS:  # Two corners are interlocked, and each pushes sideways.
+            ends = crossed[:, None], place.astype(int)[:, None] + (0, 1)
+            own[ends] += _RETREAT_MM * unit(own[crossed].mean(1, keepdims=True) - own[ends])
+            points[np.ix_(frames, soft.at)], frames = own, frames[np.unique(crossed)]
+            continue
+        crossed = np.unique(crossed)
         frames, own, other = frames[crossed], own[crossed], other[crossed]
         distance, normal, _ = _clearance(own, other, hard.air)
         own += normal * np.where(distance < HAIR_MM / 2, HAIR_MM - distance, 0)

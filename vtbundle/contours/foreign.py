@@ -16,6 +16,7 @@ from vtbundle.tracing import Tracing
 
 _TYPICAL = MEAN_SHAPE * VIEW_MM / 2
 _SLACK_MM = 8.0  # An end that is this near ours is taken for ours.
+_LENGTH_SLACK = 0.2  # So is a line whose length is within this share of ours.
 _OF_ANY_LENGTH = ("pharynx", "trachea")
 
 
@@ -97,13 +98,25 @@ def _matched(line: np.ndarray, guide: np.ndarray) -> tuple[float, np.ndarray]:
 def _cut(line: np.ndarray, name: str) -> tuple[bool, np.ndarray, np.ndarray]:
     """Return whether a line runs backwards, and the indices of its and our points at the ends."""
     guide = _TYPICAL[CONTOUR_INDEX[name]]
+    typical, last = arc_length(guide), len(guide) - 1
+    if abs(arc_length(line)[-1] / typical[-1] - 1) < _LENGTH_SLACK:
+        ways = at_shares(np.stack([line, line[::-1]]), typical / typical[-1])
+        likeness = (ways * (guide - guide.mean(0))).sum((1, 2))
+        return likeness[1] > likeness[0], np.array([0, len(line) - 1]), np.array([0, last])
+    if name == "trachea":  # Others go on up the windpipe, which looks the same but lies behind.
+        backwards = line[0] @ (1, 0.5) < line[-1] @ (1, 0.5)  # NM is the end in front and above.
+        arc = arc_length(line[::-1] if backwards else line)
+        ends = np.interp([arc[-1] - typical[-1], arc[-1]], arc, np.arange(len(line)))
+        return backwards, ends, np.array([0, last])
     fits = [_matched(way, guide) for way in (line, line[::-1])]
     backwards = fits[1][0] < fits[0][0]
     places, arc = fits[backwards][1], arc_length(line[::-1] if backwards else line)
-    slack = max(_SLACK_MM, 0.15 * arc_length(guide)[-1])
-    drawn = np.flatnonzero((places > -2) & (places < arc[-1] + 2))
-    first = 0 if places[0] > -slack or len(drawn) < 2 else drawn[0]
-    last = len(guide) - 1 if places[-1] < arc[-1] + slack or len(drawn) < 2 else drawn[-1]
+    slack, first = max(_SLACK_MM, 0.15 * typical[-1]), 0
+    # Points that the line lacks may also have piled up at its end, so their spacing has the say.
+    spaced = typical + np.median((places - typical)[np.argsort(np.gradient(places))[last // 2 :]])
+    if len(drawn := np.flatnonzero((spaced > -2) & (spaced < arc[-1] + 2))) > 1:
+        first = drawn[0] if spaced[0] < -slack and places[0] < slack else 0
+        last = drawn[-1] if spaced[-1] > arc[-1] + slack and places[-1] > arc[-1] - slack else last
     ends = (places[0] * (places[0] > slack), places[-1] if places[-1] < arc[-1] - slack else np.inf)
     return backwards, np.interp(ends, arc, np.arange(len(line))), np.array([first, last])
 

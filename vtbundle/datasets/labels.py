@@ -65,7 +65,14 @@ def _check_directions(label: Path, points: np.ndarray, pose: np.ndarray) -> None
 
 def read_items(label: Path, witness: Witness | None) -> list[Item]:
     """Return an item for each labelled frame that is not blank."""
-    series, tracing = read_label(label)
+    return items_of(label, *read_label(label), witness)
+
+
+def items_of(label: Path, series: Series, tracing: Tracing, witness: Witness | None) -> list[Item]:
+    """Return those items for a tracing that is read already."""
+    if tracing.confirmed is not None and not tracing.confirmed.any():
+        raise InputError(f"{label} confirms no frame. Confirm some in the editor, or remove it.")
+    tracing = tracing.labels
     drawn = [*tracing.contours.values(), *(xy[:, None] for xy in tracing.landmarks.values())]
     fullest = np.argmax(sum(np.isfinite(xy).sum((1, 2)) for xy in drawn) * ~series.blank)
     seen, seen_pose = _seen(replace(series, frames=series.frames[fullest], time_s=None), witness)

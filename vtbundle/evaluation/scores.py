@@ -99,7 +99,7 @@ def score_tracing(
     structures: Sequence[str] = STRUCTURES,
 ) -> np.ndarray:
     """Return the rows of `Scores` for one scan."""
-    parts, found, reference = [np.zeros(0, _ROW)], as_ours(found), as_ours(reference)
+    parts, found, reference = [np.zeros(0, _ROW)], as_ours(found), as_ours(reference.labels)
     for name in (n for n in (*reference.contours, *reference.landmarks) if n in structures):
         scorer = _score_landmark if name in LANDMARKS else _score_contour
         frames = scorer(name, found, reference, np.array(spacing_mm))

@@ -96,12 +96,11 @@ def _component(frame: FrameHeader) -> int:
 
 def _sagittal(name: str, frames: list[_Frame]) -> list[_Frame]:
     """Return the sagittal frames. A clip may alternate with other planes, as for the velum."""
-    cosines = [h.get("ImageOrientationPatient", "PlaneOrientationSequence") for h, _ in frames]
-    planes = [plane_of(np.array(c, float).reshape(2, 3)) if c else "sagittal" for c in cosines]
+    planes = ["sagittal" if (axes := h.axes) is None else plane_of(axes) for h, _ in frames]
     if not (others := " and ".join(sorted(set(planes) - {"sagittal"}))):
         return frames
     kept = [frame for frame, plane in zip(frames, planes, strict=True) if plane == "sagittal"]
-    places = Counter(str(h.get("ImagePositionPatient", "PlanePositionSequence")) for h, _ in kept)
+    places = Counter(str(h.position) for h, _ in kept)
     if max(places.values(), default=0) < _CLIP_FRAMES:
         cause = "several planes, as a localiser does" if kept else f"{others} slices"
         raise UnsuitableError(f"{name} holds {cause}. Give a sagittal series.")
@@ -109,22 +108,15 @@ def _sagittal(name: str, frames: list[_Frame]) -> list[_Frame]:
 
 
 def _to_patient(header: FrameHeader, spacing: tuple[float, float] | None) -> np.ndarray | None:
-    if not (cosines := header.get("ImageOrientationPatient", "PlaneOrientationSequence")):
+    if (axes := header.axes) is None:
         return None
-    axes = np.array(cosines, float).reshape(2, 3).T * (spacing or 1)
-    corner = header.get("ImagePositionPatient", "PlanePositionSequence") or (0, 0, 0)
-    return np.c_[axes, np.zeros(3), np.array(corner, float)]
+    return np.c_[axes.T * (spacing or 1), np.zeros(3), np.array(header.position or [0] * 3, float)]
 
 
 def _slice_numbers(name: str, headers: Sequence[FrameHeader]) -> np.ndarray:
     """Return each frame's slice, counted from the patient's right."""
-    places, planes = (
-        np.array([value for header in headers if (value := header.get(keyword, group))], float)
-        for keyword, group in (
-            ("ImagePositionPatient", "PlanePositionSequence"),
-            ("ImageOrientationPatient", "PlaneOrientationSequence"),
-        )
-    )
+    places = np.array([place for header in headers if (place := header.position)], float)
+    planes = np.array([axes.ravel() for header in headers if (axes := header.axes) is not None])
     parallel = not len(planes) or np.ptp(planes, axis=0).max() <= 0.02
     if parallel and (not len(places) or np.ptp(places, axis=0).max() <= 0.5):
         return np.zeros(len(headers), int)

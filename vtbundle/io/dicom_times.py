@@ -30,6 +30,22 @@ class FrameHeader:
         return next((value for value in values if value not in (None, "")), None)
 
     @property
+    def position(self) -> Any:
+        """Where the centre of the frame's first pixel is in the patient, or None."""
+        return self.get("ImagePositionPatient", "PlanePositionSequence")
+
+    @property
+    def axes(self) -> np.ndarray | None:
+        """The directions (2, 3) of the frame's x and y in the patient, or None.
+
+        Converters fill in an axial plane through the origin where they know none.
+        """
+        cosines = self.get("ImageOrientationPatient", "PlaneOrientationSequence")
+        if not cosines or (list(cosines) == [1, 0, 0, 0, 1, 0] and self.position == [0, 0, 0]):
+            return None
+        return np.array(cosines, float).reshape(2, 3)
+
+    @property
     def rescale(self) -> tuple[float, float]:
         """The slope and intercept that turn the frame's stored values into its brightness."""
         group = "PixelValueTransformationSequence"

@@ -119,7 +119,11 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
     kinds: dict[str | None, list[Path]] = defaultdict(list)
     for path in files:
         kinds[_kind_of(path, root, sequence)].append(path)
-    yield from (_alone(path, root) for path in kinds["alone"])
+    by_folder = {
+        folder: i for i, folder in enumerate(dict.fromkeys(p.parent for p in kinds["alone"]))
+    }
+    for path in sorted(kinds["alone"], key=lambda path: by_folder[path.parent]):
+        yield _alone(path, root)
     folders = defaultdict(list)
     for path in sorted(kinds["sequence"], key=natural_key):
         folders[path.parent].append(path)

@@ -18,6 +18,7 @@ from vtbundle.io.volumes import (
 )
 from vtbundle.series import MIN_SIDE, Series, check_size
 
+STACKED_FRAMES = b"vtbundle: the third axis is time"
 _MM = {"meter": 1000.0, "mm": 1.0, "micron": 0.001, "unknown": 1.0}
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
@@ -32,6 +33,8 @@ def _is_volume(path: Path, image: Any, z: int, stack: np.ndarray) -> bool:
 
     A clip in which the head moves looks like a few slices, so what is unclear is refused.
     """
+    if image.header["descrip"] == STACKED_FRAMES:
+        return False
     if image.ndim > 3 and (image.shape[3] > 1 or most_tissue_changes(stack)):
         return True
     far_apart = leaves_the_head(stack)
@@ -97,6 +100,15 @@ def read_nifti(path: Path) -> Series:
     placed[:, 3] += placed[:, 2] * (chosen.number if chosen else 0)
     placed[:, 2] *= shape[z] > 1 and not chosen
     return Series(frames, spacing if sized else None, time_s, str(path), 1.0, chosen, placed)
+
+
+def nifti_affine(to_patient: np.ndarray) -> np.ndarray:
+    """Return the affine, to RAS, of frames in that place. Frames without a place are 1 mm thick."""
+    affine = np.vstack([to_patient * [[-1], [-1], [1]], [0, 0, 0, 1.0]])
+    if not affine[:3, 2].any():
+        normal = np.cross(affine[:3, 0], affine[:3, 1])
+        affine[:3, 2] = normal / np.linalg.norm(normal)
+    return affine
 
 
 def write_nifti(series: Series, path: Path) -> None:

@@ -27,6 +27,13 @@ def _column_names(tiers: list[str]) -> list[str]:
     return [f"{n}_{i + 1}" if names.count(n) > 1 else n for i, n in enumerate(names)]
 
 
+def _declared_tiers(path: Path) -> int:
+    """Return the count in the header. Without its zero bytes, that reads alike in UTF-16."""
+    with path.open("rb") as file:
+        count = re.search(rb"<exists>\D*(\d+)", file.read(2000).replace(b"\0", b""))
+    return int(count[1]) if count else -1
+
+
 def read_textgrid(path: Path, offset_s: float = 0.0) -> list[Tier]:
     """Return the interval tiers, in the time of a scan whose first frame is at `offset_s`."""
     try:
@@ -39,8 +46,10 @@ def read_textgrid(path: Path, offset_s: float = 0.0) -> list[Tier]:
             "Save it from Praat as a text file, in UTF-8 or UTF-16."
         ) from error
     tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
+    if len(grid.tiers) != _declared_tiers(path):
+        raise InputError(f"{path} is cut off: it lacks a tier. Save it from Praat again.")
     for tier in tiers:
-        if tier.entries and tier.entries[-1].end < tier.maxTimestamp - 1e-6:
+        if not tier.entries or tier.entries[-1].end < tier.maxTimestamp - 1e-6:
             raise InputError(
                 f"{path} is cut off in the tier {tier.name}. Save it from Praat again."
             )
@@ -56,8 +65,10 @@ def read_textgrid(path: Path, offset_s: float = 0.0) -> list[Tier]:
 
 def write_textgrid(tiers: Mapping[str, list[tuple]], end_s: float, path: Path) -> None:
     """Write tiers of (start, end, label) in the long form. What lies before 0 is cut off."""
+    end_s = round(float(end_s), 6)  # praatio would write a NumPy number's repr.
     grid = textgrid.Textgrid(0, end_s)
     for name, intervals in tiers.items():
-        entries = [(max(start, 0), end, label) for start, end, label in intervals if end > 0]
+        entries = [(*np.round(np.maximum(own[:2], 0), 6).tolist(), own[2]) for own in intervals]
+        entries = [entry for entry in entries if entry[1] > entry[0]]
         grid.addTier(textgrid.IntervalTier(name, entries, 0, end_s))
     grid.save(str(path), "long_textgrid", True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from vtbundle.errors import InputError, first_line
 from vtbundle.io.atomic import atomic_file
-from vtbundle.tracing import NAMED_GROUPS, Tracing
+from vtbundle.tracing import BY_FRAME, NAMED_GROUPS, Tracing
 
 FORMAT = "vtbundle.tracing"
-FORMAT_VERSION = 2  # Version 1 only lacks contour_confidence and doubtful.
+FORMAT_VERSION = 3  # Earlier versions only lack members.
 MAX_BYTES = 2**32
 
-_SERIES = ("time_s", "doubtful")
+_SERIES = ("time_s", *BY_FRAME)
 _FIELDS = ("frame_count", "frame_shape", "spacing_mm", "provenance")
 
 

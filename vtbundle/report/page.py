@@ -39,6 +39,8 @@ def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
     if stride > 1:
         facts["Shown here"] = f"one frame in {stride}; the CSV files hold all"
     facts["Points"] = str(made.get("origin", "of unknown origin"))
+    if tracing.placed_by is not None:
+        facts["Corrected or confirmed"] = f"{tracing.corrected.sum():,} frames"
     if "weights_sha256" in made:
         facts["Model"] = f"{made.get('bundle')}, weights {str(made['weights_sha256'])[:8]}"
     if "pixels_sha256" in made:

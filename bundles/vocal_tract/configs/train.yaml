@@ -89,7 +89,7 @@ train:
               - {_target_: vtbundle.transforms.RandAbsentd}
               - {_target_: vtbundle.transforms.RandRotateViewd, degrees: 25}
               - {_target_: vtbundle.transforms.RandZoomViewd, min_zoom: 0.65, max_zoom: 1.2}
-      - {_target_: vtbundle.transforms.SampleViewd, size: "@view_size", warp: 0.01}
+      - {_target_: vtbundle.transforms.SampleViewd, size: "@view_size", warp: 0.02}
   batch_transforms:
     _target_: Compose
     transforms:

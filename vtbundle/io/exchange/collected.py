@@ -29,6 +29,7 @@ class Collected:
 
     Attributes:
         frame_count, frame_shape, time_s, doubtful: What the file says of these.
+        digest: That of the scan's pixels, if the file has it.
         unplaced: Whether the file names no frame, so that frame 0 is only right for a still.
         skipped: Names in the file that are none of ours.
     """
@@ -41,6 +42,7 @@ class Collected:
         self.frame_shape: tuple[int, int] | None = None
         self.time_s: np.ndarray | None = None
         self.doubtful: np.ndarray | None = None
+        self.digest: str | None = None
         self.skipped: set[str] = set()
 
     def add(self, name: str, frame: int, points: ArrayLike, confidence: float = np.nan) -> None:
@@ -113,6 +115,8 @@ class Collected:
             "origin": f"imported from {self.kind}",
             "own_points": any(sizes[n] != {CONTOUR_POINTS[n]} for n in sizes if n in ARTICULATORS),
         }
+        if self.digest:
+            provenance["pixels_sha256"] = self.digest
         if not scan:
             provenance |= {"size_unknown": not self.frame_shape, "length_unknown": True}
         return Tracing(

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from vtbundle.anatomy import ARTICULATORS
+from vtbundle.io.nifti import nifti_affine
 from vtbundle.measures.events import runs
 from vtbundle.measures.shapes import Shapes
 from vtbundle.measures.tract import walls
@@ -33,17 +34,12 @@ def label_frames(tracing: Tracing) -> np.ndarray:
 
 def write_label_map(tracing: Tracing, path: Path) -> None:
     """Write the map where the scan lies, with time along the axis that the scan has it."""
-    affine, stacked = np.diag([*(tracing.spacing_mm or (1, 1)), 1.0, 1]), False
-    if placed := tracing.provenance.get("to_patient"):
-        affine[:3], stacked = placed, np.any(placed, 0)[2]
-        if not stacked:
-            normal = np.cross(affine[:3, 0], affine[:3, 1])
-            affine[:3, 2] = normal / np.linalg.norm(normal)
-    affine[:2] *= -1  # From LPS to RAS.
+    in_its_pixels = np.diag([*(tracing.spacing_mm or (1, 1)), 0, 0])[:3]
+    placed = np.array(tracing.provenance.get("to_patient", in_its_pixels), float)
     labels = label_frames(tracing).T
-    if not stacked:
-        labels = labels[:, :, None] if tracing.frame_count > 1 else labels
-    image = nibabel.Nifti1Image(labels, affine)
+    if tracing.frame_count > 1 and not placed[:, 2].any():
+        labels = labels[:, :, None]
+    image = nibabel.Nifti1Image(labels, nifti_affine(placed))
     image.header.set_xyzt_units("mm" if tracing.spacing_mm else "unknown", "sec")
     image.header.set_intent("label")
     if labels.ndim == 4 and tracing.time_s is not None:

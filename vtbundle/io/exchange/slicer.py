@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,32 @@ def _add(
     if frame is None and affine[:, 2].any() and known.any():  # Its frames are stacked as slices.
         frame = round(np.median(np.linalg.solve(affine[:, :3], offsets[known].T)[2]))
     found.unplaced |= frame is None and known.any()
-    offsets -= (frame or 0) * affine[:, 2]
-    pixels = offsets @ np.linalg.pinv(affine[:, :2]).T
-    if (np.linalg.norm(pixels @ affine[:, :2].T - offsets, axis=1) > _OFF_PLANE_MM).any():
+    # A clip's markups lie on its first slice if they were made for a viewer that does not stack it.
+    normal = np.cross(affine[:, 0], affine[:, 1])
+    normal /= np.linalg.norm(normal)
+    own = offsets - (frame or 0) * affine[:, 2]
+    pixels = own @ np.linalg.pinv(affine[:, :2]).T
+    if (np.minimum(np.abs(own @ normal), np.abs(offsets @ normal)) > _OFF_PLANE_MM).any():
         raise InputError(f"{found.path} has {name} outside the scan's plane. Give its own scan.")
     found.add(name, frame or 0, pixels)
+
+
+def _markups(path: Path, content: dict) -> list[dict]:
+    """Return a file's markups with their names. Slicer saves each alone, in a file of its name."""
+    name = path.name.removesuffix(".json").removesuffix(".mrk")
+    return [markup | {"name": markup.get("name") or name} for markup in content["markups"]]
+
+
+def join_markups(paths: Sequence[Path], joined: Path) -> None:
+    """Write the markups of several files into one."""
+    markups, content = [], {}
+    for path in paths:
+        try:
+            content |= json.loads(path.read_bytes())
+            markups += _markups(path, json.loads(path.read_bytes()))
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path} holds no markups. Give .mrk.json files.") from None
+    joined.write_text(json.dumps(content | {"markups": markups}))
 
 
 def read_slicer(path: Path, scan: Series | None = None) -> Collected:
@@ -69,9 +91,9 @@ def read_slicer(path: Path, scan: Series | None = None) -> Collected:
     affine = placement(scan.to_patient if scan else own["to_patient"])
     if own.get("frame_shape"):
         found.frame_shape, found.frame_count = tuple(own["frame_shape"]), own["frame_count"]
-    for markup in content["markups"]:
-        # Slicer saves each markup in a file of its own, which takes the markup's name.
-        label = markup.get("name") or path.name.removesuffix(".json").removesuffix(".mrk")
+    found.digest = own.get("pixels_sha256")
+    for markup in _markups(path, content):
+        label = markup["name"]
         (name, frame), positions = _named(label), _positions(path, markup)
         labels = [str(point.get("label", "")) for point in markup.get("controlPoints", [])]
         if markup["type"] == "Fiducial":
@@ -96,7 +118,7 @@ def _markup(kind: str, name: str, labels: list[str], positions: np.ndarray, colo
         | (
             {"position": position.round(5).tolist(), "positionStatus": "defined"}
             if np.isfinite(position).all()
-            else {"position": [0.0, 0.0, 0.0], "positionStatus": "missing"}
+            else {"position": [0.0, 0.0, 0.0], "positionStatus": "undefined"}
         )
         for number, (label, position) in enumerate(zip(labels, positions, strict=True), 1)
     ]
@@ -132,6 +154,7 @@ def write_slicer(tracing: Tracing, path: Path) -> None:
                 _markup("Fiducial", "landmarks" + suffix, list(marks), points, "#ffffff")
             )
     own = {"to_patient": affine.tolist(), "frame_count": tracing.frame_count}
+    own["pixels_sha256"] = tracing.provenance.get("pixels_sha256")
     if not tracing.provenance.get("size_unknown"):
         own["frame_shape"] = tracing.frame_shape
     path.write_text(json.dumps({"@schema": SCHEMA, "markups": markups, "vtbundle": own}))

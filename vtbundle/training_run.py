@@ -1,4 +1,4 @@
-"""Start a bundle's training run for a `vtbundle` command."""
+"""Start a bundle's training run in a process of its own."""
 
 import subprocess
 import sys

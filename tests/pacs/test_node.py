@@ -1,0 +1,197 @@
+import logging
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+
+import hospital
+import numpy as np
+import pytest
+from hospital import running, send, statuses, wait_for, write_config
+from support import PATIENT, ROOT, STUDY
+
+from vtbundle import VtbundleError
+from vtbundle.cli.main import main
+from vtbundle.pacs.config import Config, read_config
+from vtbundle.pacs.spool import Spool
+
+
+@pytest.fixture
+def pacs():
+    yield (pacs := hospital.Pacs())
+    pacs.stop()
+
+
+@pytest.fixture
+def images(tmp_path, clip):
+    return hospital.images_of(tmp_path / "in", clip[0].frames[:4])
+
+
+def test_a_series_comes_back_once_and_leaves_nothing_behind(tmp_path, tracer, pacs, images, caplog):
+    caplog.set_level(logging.INFO, "vtbundle")
+    pacs.start()
+    kinds = ["presentation_state", "report", "capture", "cine"]
+    with running(write_config(tmp_path, pacs.port, keep_s=0, results=kinds), tracer) as node:
+        assert send(node.port, images + images[:1]) == [0] * 5
+        wait_for(node.spool.finished)
+        first = [dataset.SOPInstanceUID for dataset in pacs.stored]
+        assert {d.Modality for d in pacs.stored} == {"PR", "SR", "OT"} and pacs.frames() == [4]
+        assert [d.PhotometricInterpretation for d in pacs.stored if "NumberOfFrames" in d] == [
+            "RGB"
+        ]
+        for dataset in pacs.stored:
+            dataset.file_meta = images[0].file_meta
+        assert set(send(node.port, images + pacs.stored)) == {0}  # A PACS that forwards all.
+        wait_for(lambda: not node.spool.queued())
+    assert [dataset.SOPInstanceUID for dataset in pacs.stored] == first
+    left = b"".join(path.read_bytes() for path in node.spool.root.rglob("*") if path.is_file())
+    for secret in (PATIENT, STUDY["PatientID"], STUDY["StudyInstanceUID"]):
+        assert secret not in caplog.text and secret.encode() not in left
+    assert node.spool.root.stat().st_mode & 0o077 == 0
+
+
+def test_nothing_is_lost_while_the_pacs_is_down_or_full(tmp_path, tracer, pacs, images):
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        send(node.port, images)
+        (key,) = node.spool.queued()
+        wait_for(lambda: "does not answer" in node.spool.state(key).reason)
+        pacs.status = 0xA700
+        pacs.start()
+        wait_for(lambda: "out of resources" in node.spool.state(key).reason)
+        pacs.status = 0
+        wait_for(lambda: statuses(node) == ["delivered"])
+    assert pacs.frames() == [4]
+
+
+def test_a_late_image_gives_a_complete_result(tmp_path, tracer, pacs, images):
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        send(node.port, images[:3])
+        wait_for(pacs.frames)
+        send(node.port, images[3:])
+        wait_for(lambda: pacs.frames() == [3, 4])
+
+
+def test_an_image_after_the_others_are_gone_waits_for_them(tmp_path, tracer, pacs, images):
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port, keep_s=0), tracer) as node:
+        send(node.port, images[:3])
+        wait_for(node.spool.finished)
+        send(node.port, images[3:])
+        wait_for(lambda: statuses(node) == ["failed"])
+        assert pacs.frames() == [3]
+        send(node.port, images[:3])
+        wait_for(lambda: pacs.frames() == [3, 4])
+
+
+def test_failures_are_set_aside_shown_retried_and_discarded(tmp_path, tracer, pacs, images, capsys):
+    noise = np.random.default_rng(0).integers(0, 255, (1, 64, 64))
+    pacs.status, config = 0xC123, str(write_config(tmp_path, pacs.port))
+    pacs.start()
+    with running(tmp_path / "node.yaml", tracer) as node:
+        send(node.port, images + hospital.images_of(tmp_path / "b", noise, SeriesInstanceUID="1.7"))
+        wait_for(lambda: statuses(node) == ["failed"] * 2)
+        assert main(["serve", config, "--status"]) == 1
+        _, refused, noisy, _ = capsys.readouterr().out.splitlines()
+        assert "presentation_state (status C123)" in refused and "no vocal tract" in noisy
+        pacs.status = 0
+        assert main(["serve", config, "--retry", refused.split()[0]]) == 0
+        assert main(["serve", config, "--discard", noisy.split()[0]]) == 0
+        wait_for(lambda: statuses(node) == ["delivered", "discarded"])
+        assert main(["serve", config, "--discard", "../.."]) == 1
+
+
+def test_a_killed_node_goes_on_where_it_stopped(tmp_path, tracer, pacs, images):
+    config = read_config(path := write_config(tmp_path, pacs.port))
+    spool, command = (
+        Spool(config.spool, config.limits),
+        [sys.executable, "-m", "vtbundle", "serve", path],
+    )
+    other = hospital.images_of(
+        tmp_path / "b", np.array([i.pixel_array for i in images[:3]]), SeriesInstanceUID="1.7"
+    )
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "listens" in process.stderr.readline()
+            send(config.listen.port, images)
+            wait_for(lambda: spool.state(spool.queued()[0]).status == "sending")
+            assert send(config.listen.port, other[:2]) == [0, 0]
+        finally:
+            process.kill()
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port, quiet_s=1.5), tracer) as node:
+        send(node.port, other[2:])
+        wait_for(lambda: statuses(node) == ["delivered"] * 2)
+        with pytest.raises(VtbundleError, match="Another node"):
+            hospital.Node(node.config, tracer).run()
+    assert sorted(pacs.frames()) == [3, 4]
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value for VR UI")
+def test_limits_strangers_and_bad_uids_are_refused(tmp_path, tracer, pacs, images):
+    callers = [{"ae_title": "MR", "host": "127.0.0.0/8"}, {"ae_title": "FAR", "host": "192.0.2.1"}]
+    limits = {"series_images": 2, "image_mb": 0.2}
+    config = write_config(
+        tmp_path, pacs.port, listen={"callers": callers}, limits=limits, quiet_s=99
+    )
+    with running(config, tracer) as node:
+        assert send(node.port, images, "FAR") is None and send(node.port, images, "WHO") is None
+        assert send(node.port, images[:3]) == [0, 0, 0xA700]
+        images[0].SeriesInstanceUID = "../../x"
+        assert send(node.port, images[:1]) == [0xC000]
+        large = hospital.images_of(tmp_path / "b", np.ones((1, 999, 999)), SeriesInstanceUID="1.7")
+        assert send(node.port, large) == [None]
+        assert [len(node.spool.images(key)) for key in node.spool.queued()] == [2]
+
+
+def test_an_image_that_cannot_be_written_is_not_acknowledged(
+    tmp_path, tracer, pacs, images, monkeypatch
+):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        monkeypatch.setattr(os, "fsync", full)
+        assert send(node.port, images[:1]) == [0xA700] and not node.spool.queued()
+
+
+@pytest.mark.external
+def test_tls_on_both_sides(tmp_path, tracer, pacs, images):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not on the PATH")
+    key, pem = tmp_path / "a.key", tmp_path / "a.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=a -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", pem], check=True)
+    tls = {"certificate": "a.pem", "key": "a.key", "authority": "a.pem"}
+    to = {"ae_title": "PACS", "host": "127.0.0.1", "port": pacs.port, "tls": tls}
+    with running(write_config(tmp_path, 0, listen={"tls": tls}, destination=to), tracer) as node:
+        pacs.start(node.config.listen.tls.context(serving=True))
+        assert send(node.port, images) is None
+        context = ssl.create_default_context(cafile=pem)
+        assert send(node.port, images, tls_args=(context, "127.0.0.1")) is None
+        context.load_cert_chain(pem, key)
+        assert send(node.port, images, tls_args=(context, "127.0.0.1")) == [0] * 4
+        wait_for(pacs.frames)
+
+
+def test_the_shipped_config_states_the_defaults():
+    shipped = read_config(ROOT / "configs/node.yaml")
+    assert shipped == Config(shipped.spool, shipped.destination, bundle="vocal_tract")
+    assert shipped.listen.host == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"listen": {"host": "0.0.0.0"}}, "List the callers"),
+        ({"listen": {"host": ""}}, "List the callers"),
+        ({"listen": {"port": "104a"}}, "listen.port must be a whole number"),
+        ({"quiet": 3}, "quiet is no setting"),
+        ({"destination": {"host": "pacs"}}, "ae_title, host and port, or a url"),
+        ({"results": ["pdf"]}, "List results among"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, settings, cause):
+    with pytest.raises(VtbundleError, match=f"node.yaml.*{cause}"):
+        read_config(write_config(tmp_path, 4242, **settings))

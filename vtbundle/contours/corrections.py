@@ -1,0 +1,74 @@
+"""Choose the frames that a person should look at, and keep what they corrected."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vtbundle.contours.conform import conform
+from vtbundle.errors import InputError
+from vtbundle.tracing import NAMED_GROUPS, Tracing
+
+_LEAST_SURE = 0.2  # The share of a clip from which frames are offered, if few are flagged.
+
+
+def sureness(tracing: Tracing) -> np.ndarray:
+    """Return each frame's lowest confidence in a contour or, without any, in a landmark."""
+    rated = tracing.contour_confidence or tracing.confidence
+    return np.fmin.reduce([*rated.values(), np.full(tracing.frame_count, np.nan)])
+
+
+def frames_to_review(tracing: Tracing, count: int = 5) -> list[int]:
+    """Return a few unsure frames whose shapes differ most, also from those that are confirmed."""
+    done = np.zeros(tracing.frame_count, bool) if tracing.confirmed is None else tracing.confirmed
+    frames = np.flatnonzero(tracing.traced & ~done)
+    frames = frames[np.argsort(sureness(tracing)[frames], kind="stable")]
+    flagged = 0 if tracing.doubtful is None else tracing.doubtful[frames].sum()
+    frames = frames[: flagged if flagged >= count else max(count, int(_LEAST_SURE * len(frames)))]
+    points = conform(tracing)
+    unlike, chosen = np.full(len(frames), np.inf), []
+
+    def keep_away_from(frame: int) -> None:
+        apart = np.nansum((points[frames] - points[frame]) ** 2, (1, 2))
+        np.minimum(unlike, np.where(frames == frame, -1, apart), out=unlike)
+
+    for frame in np.flatnonzero(done)[-50:]:
+        keep_away_from(frame)
+    for _ in range(min(count, len(frames))):
+        chosen.append(int(frames[unlike.argmax()]))
+        keep_away_from(chosen[-1])
+    return sorted(chosen)
+
+
+def with_history(tracing: Tracing) -> Tracing:
+    """Return a tracing that says, for each frame, what placed it and whether it is confirmed."""
+    made, placed_by = tracing.provenance, tracing.placed_by
+    if placed_by is None:
+        maker = str(made.get("origin", "unknown"))
+        if maker == "model":
+            maker = f"model: {made.get('bundle')} {str(made.get('weights_sha256'))[:8]}"
+        placed_by = np.where(tracing.traced, maker, "")
+    confirmed = np.zeros(tracing.frame_count) if tracing.confirmed is None else tracing.confirmed
+    return replace(tracing, placed_by=placed_by, confirmed=confirmed)
+
+
+def merged(base: Tracing, other: Tracing, frames: np.ndarray) -> Tracing:
+    """Return `base` with the frames that are true in `frames` taken from `other`."""
+    base, other = with_history(base), with_history(other)
+
+    def mixed(own: np.ndarray | None, theirs: np.ndarray | None, empty: float) -> np.ndarray:
+        like = own if theirs is None else theirs
+        own, theirs = (np.full_like(like, empty) if a is None else a for a in (own, theirs))
+        if own.shape != theirs.shape:
+            raise InputError("The two tracings have different numbers of points on a contour.")
+        return np.where(frames, theirs.T, own.T).T
+
+    parts: dict = {}
+    for group in NAMED_GROUPS:
+        own, theirs = getattr(base, group), getattr(other, group)
+        parts[group] = {
+            name: mixed(own.get(name), theirs.get(name), np.nan) for name in own | theirs
+        }
+    for name in ("doubtful", "confirmed", "placed_by"):
+        if getattr(base, name) is not None or getattr(other, name) is not None:
+            parts[name] = mixed(getattr(base, name), getattr(other, name), False)
+    return replace(base, **parts)

@@ -1,0 +1,1 @@
+"""The editor, a napari plug-in."""
