@@ -146,8 +146,10 @@ def write_analysis(
             pool.submit(write_table, table, scratch / f"{title}.csv")
             for title, table in all_tables(measures, tiers).items()
         ]
-        media = sheets and sheets.result(), sound and sound.result()
-        write_report(series, measures, tiers, *media, name=name, path=scratch / "report.html")
+        pictures, audio = sheets.result() if sheets else None, sound.result() if sound else None
+        write_report(
+            series, measures, tiers, pictures, audio, name=name, path=scratch / "report.html"
+        )
         write_preview(series, tracing, scratch / "preview.jpg")
         _write_closures(measures, analysis.offset_s, scratch / "closures.TextGrid")
         save_tracing(tracing, scratch / RESULT_NAME)

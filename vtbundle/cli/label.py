@@ -48,7 +48,7 @@ def submit(files: list[Path], scan: str, frames: list[range] | None, server: str
     """Send a label, or the several files in which Slicer saves one."""
     if lacking := [path for path in files if not path.is_file()]:
         raise InputError(f"{lacking[0]} is no file. Check the path.")
-    listed = frames and [frame for part in frames for frame in part]
+    listed = [frame for part in frames for frame in part] if frames else None
     with TemporaryDirectory() as scratch:
         upload = files[0]
         if len(files) > 1 or upload.suffix.lower() == ".json":

@@ -55,8 +55,10 @@ def _clearance(
     tangents = unit(np.diff(lines))
     # Off a corner, only both of its segments together tell the side.
     sides = (np.ceil(foot.place) - 1, np.floor(foot.place))
-    onward = sum(np.take_along_axis(tangents, i.astype(int).clip(0, last - 1), 1) for i in sides)
-    offset, outward = points - foot.point, 1j * air * unit(onward)
+    before, after = (
+        np.take_along_axis(tangents, i.astype(int).clip(0, last - 1), 1) for i in sides
+    )
+    offset, outward = points - foot.point, 1j * air * unit(before + after)
     side = np.sign((offset * outward.conj()).real)
     distance = side * np.abs(offset)
     normal = np.where(np.abs(distance) > HAIR_MM / 4, side * unit(offset), outward)

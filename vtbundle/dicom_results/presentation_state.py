@@ -82,7 +82,7 @@ def _note(text: str, row: float) -> Dataset:
 def _annotations(source: Source) -> Iterator[bytes]:
     tracing, graphics = source.tracing, _Graphics()
     layers = {name: _encoded(item(GraphicLayer=name)) for name in _LAYERS}
-    for frame in np.flatnonzero(tracing.traced):
+    for frame in np.flatnonzero(tracing.traced).tolist():
         image = _encoded(item(ReferencedImageSequence=source.references([frame])))
         contours = [
             lines[frame, start:stop][:_MOST_POINTS]

@@ -21,12 +21,12 @@ _UNITS = {
     "px": Code("{pixels}", "UCUM", "pixels"),
     "deg": Code("deg", "UCUM", "degree"),
 }
-_SUMMARIES = {
+_SUMMARIES: dict[Any, Any] = {
     Code("255605001", "SCT", "Minimum"): np.min,
     Code("373098007", "SCT", "Mean"): np.mean,
     Code("56851009", "SCT", "Maximum"): np.max,
 }
-_DEVICE = Code("121007", "DCM", "Device")
+_DEVICE = sr.CodedConcept("121007", "DCM", "Device")
 _PROCEDURE = Code("25056-3", "LN", "MRI unspecified body region")
 
 

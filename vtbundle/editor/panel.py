@@ -32,7 +32,8 @@ class Panel(QtWidgets.QWidget):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__()
-        self.viewer, self.bundle = napari_viewer, None
+        self.viewer = napari_viewer
+        self.bundle: str | None = None
         self.scan: LocalScan | ServedScan | None = None
         self.layers: Layers | None = None
         self.buttons: dict[str, QtWidgets.QPushButton] = {}

@@ -50,5 +50,5 @@ def _whole(dataset: Dataset, keyword: str) -> int | None:
 def identify(dataset: Dataset) -> Identity:
     """Return what the header says."""
     study, series = (str(dataset.get(f"{level}InstanceUID", "")) for level in ("Study", "Series"))
-    numbers = (_whole(dataset, keyword) for keyword in ("SeriesNumber", "InstanceNumber"))
-    return Identity(study, series, *numbers, _unwanted(dataset))  # type: ignore[call-arg]
+    number, instance = _whole(dataset, "SeriesNumber"), _whole(dataset, "InstanceNumber")
+    return Identity(study, series, number, instance, _unwanted(dataset))

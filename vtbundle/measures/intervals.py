@@ -15,7 +15,7 @@ class Tier(NamedTuple):
 
     def frames(self, time_s: np.ndarray) -> np.ndarray:
         """Return each interval's first frame and the one after its last, (N, 2)."""
-        return np.searchsorted(time_s + 1e-7, np.c_[self.start_s, self.end_s])
+        return np.searchsorted(time_s + 1e-7, np.stack([self.start_s, self.end_s], 1))
 
     def by_frame(self, time_s: np.ndarray) -> np.ndarray:
         """Return each frame's label. A frame on a boundary belongs to the later interval."""

@@ -69,7 +69,7 @@ def measure(tracing: Tracing, area_model: tuple[float, float] = CIRCLE) -> Measu
     nod = np.angle(head.back * usual.conj(), deg=True)
     values["head_pitch"] = -nod * (head.up * head.back.conj()).imag
     drawn = {name: np.c_[pair.first, pair.second] for name, pair in pairs.items()} | drawn
-    steps = np.diff(tracing.time_s) if tracing.time_s is not None else []
+    steps = np.diff([] if tracing.time_s is None else tracing.time_s)
     period_s = float(np.median(steps)) if len(steps) and np.median(steps) > 0 else None
     events = find_events(values, period_s, shapes.mm)
     return Measures(

@@ -34,7 +34,8 @@ class Node:
         self.config, self.tracer, self.spool = config, tracer, Spool(config.spool, config.limits)
         self._wake, self._stopping = threading.Event(), False
         self._receiver = Receiver(config, self.spool, self._wake.set)
-        self._workers = {self._trace: ThreadPoolExecutor(1), self._send: ThreadPoolExecutor(1)}
+        works: list[Callable[[str], None]] = [self._trace, self._send]
+        self._workers = {work: ThreadPoolExecutor(1) for work in works}
         self._jobs: dict[Callable, tuple[str, Future]] = {}
         self._settled: dict[str, tuple[float, State]] = {}
         self._started, self._pause_s, self._next_send = 0.0, 0.0, 0.0

@@ -66,7 +66,7 @@ def download(url: str, folder: Path) -> None:
             "The URL names no study. Write it as https://HOST/dicom-web/studies/UID, and put any "
             "login in ~/.netrc."
         )
-    (base, study, only), size, homes = parts.groups(), 0, {}
+    (base, study, only), size, homes = parts.groups(), 0, dict[str, Path]()
     web = client(base)
     try:
         with requesting():

@@ -218,8 +218,8 @@ class HeadPainter:
         inner = origin + uniform(0.55, 0.8) * (top - origin)
         crescent = np.vstack([offset(top, -uniform(0, 4)), inner[::-1]])
         signal.paint(crescent, marbling * (1 + uniform(0.05, 0.35) * self.grain), uniform())
-        depth = uniform(3, 7)
-        signal.paint(band(top[4:], -depth, -depth - uniform(1, 3)), 0.7 * muscle, uniform() ** 2)
+        layer = uniform(3, 7)
+        signal.paint(band(top[4:], -layer, -layer - uniform(1, 3)), 0.7 * muscle, uniform() ** 2)
         strength = uniform(0, 0.6)
         for at in self.rng.integers(6, len(top) - 6, self.rng.integers(4, 12)):
             fibre = np.vstack([origin, origin + 0.88 * (top[at : at + 2] - origin)])

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 
+import jsonschema
 import nibabel
 import numpy as np
 import pytest
@@ -167,3 +168,41 @@ def test_an_edited_table_is_not_passed_over(tmp_path, clip):
     export(replace(clip[1], landmarks={"UT": clip[1].landmarks["LT"]}), tmp_path / "landmarks.csv")
     with pytest.raises(VtbundleError, match="no longer agrees"):
         read_tracing(tmp_path)
+
+
+def test_markups_keep_the_rules_of_slicers_schema(tmp_path, clip):
+    """The rules of markups-schema-v1.0.3.json for each field that we write."""
+
+    def record(required=(), **fields):
+        return {"properties": fields, "required": list(required), "additionalProperties": False}
+
+    def triple(**limits):
+        return {"items": {"type": "number", **limits}, "minItems": 3, "maxItems": 3}
+
+    text, flag = {"type": "string"}, {"type": "boolean"}
+    status = {"enum": ["undefined", "preview", "defined"]}
+    markup = record(
+        ["type"],
+        type={"enum": ["Fiducial", "Line", "Angle", "Curve", "ClosedCurve", "Plane", "ROI"]},
+        name=text,
+        coordinateSystem={"enum": ["LPS", "RAS"]},
+        coordinateUnits={"enum": ["mm", "um"]},
+        locked=flag,
+        controlPoints={
+            "items": record(id=text, label=text, position=triple(), positionStatus=status)
+        },
+        display=record(
+            selectedColor=triple(minimum=0, maximum=1),
+            pointLabelsVisibility=flag,
+            propertiesLabelVisibility=flag,
+            glyphScale={"type": "number", "minimum": 0},
+        ),
+    )
+    tracing = clip[1].of_frame(0)
+    tracing.landmarks["UT"][:] = tracing.contours["jaw"][0, 2] = np.nan
+    export(tracing, tmp_path / "a.mrk.json")
+    whole = record(
+        ["@schema", "markups"], markups={"items": markup}, vtbundle={}, **{"@schema": text}
+    )
+    jsonschema.validate(json.loads((tmp_path / "a.mrk.json").read_text()), whole)
+    assert np.isnan(read_tracing(tmp_path / "a.mrk.json").contours["jaw"][0, :, 0]).sum() == 1

@@ -72,11 +72,12 @@ def _markups(path: Path, content: dict) -> list[dict]:
 
 def join_markups(paths: Sequence[Path], joined: Path) -> None:
     """Write the markups of several files into one."""
-    markups, content = [], {}
+    markups: list[dict] = []
+    content: dict = {}
     for path in paths:
         try:
-            content |= json.loads(path.read_bytes())
-            markups += _markups(path, json.loads(path.read_bytes()))
+            content |= (own := json.loads(path.read_bytes()))
+            markups += _markups(path, own)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} holds no markups. Give .mrk.json files.") from None
     joined.write_text(json.dumps(content | {"markups": markups}))
@@ -134,7 +135,7 @@ def _markup(kind: str, name: str, labels: list[str], positions: np.ndarray, colo
 
 def write_slicer(tracing: Tracing, path: Path) -> None:
     """Write each traced frame's markups in LPS, where Slicer shows the scan."""
-    if len(frames := np.flatnonzero(tracing.traced)) > MAX_FRAMES:
+    if len(frames := np.flatnonzero(tracing.traced).tolist()) > MAX_FRAMES:
         raise InputError(
             f"The tracing has {len(frames)} frames, and Slicer gets 13 markups for each. "
             f"Choose up to {MAX_FRAMES} with --frames."

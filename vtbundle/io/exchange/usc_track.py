@@ -103,5 +103,5 @@ def _track(tracing: Tracing, frame: int) -> dict[str, Any]:
 
 def write_usc_track(tracing: Tracing, path: Path) -> None:
     """Write the contours of each traced frame. The format has no place for landmarks."""
-    tracks = [_track(tracing, frame) for frame in np.flatnonzero(tracing.traced)]
+    tracks = [_track(tracing, frame) for frame in np.flatnonzero(tracing.traced).tolist()]
     savemat(path, {"trackdata": _cells(tracks)}, appendmat=False)
