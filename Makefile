@@ -37,5 +37,5 @@ $(VENV)/.test: $(VENV)/.core
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.test
-	$(INSTALL) --editable ".[$(EXTRAS),editor,dev]"
+	$(INSTALL) --editable ".[$(EXTRAS),cluster,editor,dev]"
 	touch $@

@@ -36,10 +36,17 @@ VT, TE, ET = (LANDMARK_INDEX[name] for name in ("VT", "TE", "ET"))
 # Here the outlines were copied from a template, or follow another convention than ours. A point
 # that would move further than this many pixels stays unlabelled.
 MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea": 3.0}
-# Tissues in contact are drawn up to a pixel apart. A network would learn to leave that gap.
-CLOSED_PX, OPEN_PX = 1.0, 1.7
-# The velum is shut through most of speech, yet its commonest gap is 1.1 pixels.
-VELUM_CLOSED_PX, VELUM_OPEN_PX = 1.4, 2.0
+# The wall is a template that was placed once for each clip, up to 5 mm apart on one speaker. A
+# network would learn those placements by heart, so it is kept only where it fits the image.
+MAX_WALL_MOVE_PX = 0.6
+# Tissues in contact are drawn about a pixel apart, and a network would learn to leave that gap. For
+# each part that yields: the gap that is closed, and the one from which on nothing moves, in pixels.
+# The velum is shut through most of speech, yet its commonest gap is 1.1.
+CONTACTS_PX = {
+    ("velum",): (1.4, 2.0),
+    ("upper_lip", "lower_lip"): (1.0, 1.7),
+    ("tongue",): (0.8, 1.1),
+}
 MASK_STEP = 3  # Neighbouring frames teach much the same.
 
 Marks = dict[str, Any]
@@ -150,9 +157,19 @@ def close_contacts(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return labels whose contacts touch. The bundle's points stand in for those that they lack."""
     filled = np.nan_to_num(np.where(np.isnan(labels), points, labels))
     scale = np.full((len(labels), 2), SPACING_MM)
-    shut = settle(filled, scale, VELUM_CLOSED_PX * SPACING_MM, VELUM_OPEN_PX * SPACING_MM)
-    filled[:, CONTOUR_INDEX["velum"]] = shut[:, CONTOUR_INDEX["velum"]]
-    return settle(filled, scale, CLOSED_PX * SPACING_MM, OPEN_PX * SPACING_MM) + 0 * labels
+    for names, (closed, apart) in CONTACTS_PX.items():
+        index = np.concatenate([CONTOUR_INDEX[name] for name in names])
+        filled[:, index] = settle(filled, scale, closed * SPACING_MM, apart * SPACING_MM)[:, index]
+    return filled + 0 * labels
+
+
+def for_training(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the labels with their contacts closed, and without the walls that miss the image."""
+    labels, wall = close_contacts(labels, points), CONTOUR_INDEX["pharynx"]
+    moved = np.ma.masked_invalid(np.linalg.norm(labels - points, axis=2)[:, wall])
+    misfits = np.ma.median(moved, axis=1).filled(0) > MAX_WALL_MOVE_PX
+    labels[np.ix_(misfits, wall)] = np.nan
+    return labels
 
 
 def main() -> None:
@@ -162,7 +179,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", metavar="DATA", type=Path, required=True)
     parser.add_argument("--bundle", required=True, help="the bundle that splits the outlines")
     parser.add_argument(
-        "--as-drawn", action="store_true", help="do not close contacts, as suits a reference"
+        "--as-drawn", action="store_true", help="keep gaps and walls, as suits a reference"
     )
     args = parser.parse_args()
     clips = {f.stem: (f.with_suffix(".avi"), f) for f in sorted(args.outlines.glob("*.mat"))}
@@ -182,7 +199,7 @@ def main() -> None:
             if np.isfinite(points[t, VT]).all():
                 labels[t] = label_frame(points[t], marks)
         if not args.as_drawn:
-            labels = close_contacts(labels, points)
+            labels = for_training(labels, points)
         by_people = "outlines and VT" if marked else "outlines"
         provenance = {
             "origin": f"{by_people} by people; articulators and other landmarks model-labelled",

@@ -1,8 +1,12 @@
 """Tracings from and to other programs: files, and pandas."""
 
+import filecmp
+import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,7 +15,7 @@ from vtbundle.contours.conform import conform
 from vtbundle.errors import InputError, OutputError, require
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.exchange import deeplabcut, imagej, label_map, slicer, usc_track
-from vtbundle.io.exchange.importing import import_tracing, label_stem, on_scan
+from vtbundle.io.exchange.importing import import_tracing, on_scan
 from vtbundle.io.reading import Source, read_series
 from vtbundle.io.tables import write_table
 from vtbundle.io.tracing_file import save_tracing
@@ -24,6 +28,8 @@ from vtbundle.results import Analysis
 from vtbundle.series import Series, Spacing, as_spacing
 from vtbundle.tracing import Tracing
 
+_log = logging.getLogger(__name__)
+
 TABLES = ("measures", "events", "tract", "landmarks", "contours", "intervals")
 
 
@@ -31,26 +37,24 @@ def _one_tracing(folder: Path) -> Path:
     """Return the tracing in a results folder, having checked that its tables were not edited."""
     if len(found := list(find_tracings(folder).values())) > 1:
         raise InputError(f"{folder} holds {len(found)} tracings. Name one of them.")
-    path = found[0]
-    tables = [path.with_name(name) for name in ("contours.csv", "landmarks.csv")]
-    later = [t for t in tables if t.is_file() and t.stat().st_mtime > path.stat().st_mtime + 1]
-    if path.name == RESULT_NAME and later:
-        saved, edited = (conform(import_tracing(file)) for file in (path, later[0]))
-        if saved.shape != edited.shape or not np.allclose(saved, edited, 0, 0.006, equal_nan=True):
-            raise InputError(
-                f"{later[0]} no longer agrees with {path}. Name the one that you mean."
-            )
+    if (path := found[0]).name == RESULT_NAME:
+        saved = import_tracing(path)
+        tables = all_tables(measure(saved))
+        for name in ("contours", "landmarks"):
+            if not (file := path.with_name(f"{name}.csv")).is_file() or _holds(file, tables[name]):
+                continue
+            if not np.array_equal(conform(import_tracing(file)), conform(saved), True):
+                raise InputError(
+                    f"{file} no longer agrees with {path}. Name the one that you mean."
+                )
     return path
 
 
-def _own_scan(path: Path) -> Path | None:
-    """Return the scan beside a label or, as Flat-net has it, the PNG in a neighbouring folder."""
-    scans = [] if is_result(path) else scans_beside(path)
-    if not scans and path.suffix.lower() == ".csv" and not is_result(path):
-        home = path.absolute().parent.parent
-        pictures = (folder / f"{label_stem(path)}.png" for folder in home.glob("*[pP][nN][gG]*"))
-        scans = list(filter(Path.is_file, pictures))
-    return scans[0] if len(scans) == 1 else None
+def _holds(path: Path, table: Table) -> bool:
+    """Whether a file is as we write that table, which is far quicker to tell than to read it."""
+    with TemporaryDirectory() as folder:
+        write_table(table, again := Path(folder, path.name))
+        return filecmp.cmp(path, again, shallow=False)
 
 
 def read_with_scan(
@@ -64,11 +68,19 @@ def read_with_scan(
 ) -> tuple[Series | None, Tracing]:
     """Return a tracing's scan, if one is given or lies beside it, and the tracing."""
     path = _one_tracing(Path(source)) if Path(source).is_dir() else Path(source)
-    scan = _own_scan(path) if scan is None and path.is_file() else scan
+    if (
+        scan is None
+        and path.is_file()
+        and not is_result(path)
+        and len(own := scans_beside(path)) == 1
+    ):
+        scan = own[0]
     series = None
     if scan is not None:
         series = read_series(scan, spacing_mm=spacing_mm, fps=fps, sequence=True)
     tracing = import_tracing(path, series, shift_frames, landmarks)
+    if series and tracing.provenance.get("pixels_sha256", series.digest) != series.digest:
+        _log.warning("%s was traced on other pixels than %s.", path, series.name)
     if spacing_mm is not None:
         tracing = replace(tracing, spacing_mm=as_spacing(str(path), spacing_mm))
     if fps is not None:
@@ -118,8 +130,15 @@ def to_pandas(
 
 
 def _table_named(path: Path) -> str | None:
-    """Return the table that a name such as measures.csv or anna.measures.parquet asks for."""
-    return name if (name := path.stem.lower().rpartition(".")[2]) in TABLES[:-1] else None
+    """Return the table that a name such as measures.csv or anna_measures.parquet asks for."""
+    name = next(
+        (word for word in re.split(r"[\W_]+", path.stem.lower())[::-1] if word in TABLES), None
+    )
+    if name == "intervals":
+        raise InputError(
+            "The table of intervals needs a TextGrid. Use vtbundle measure --textgrid."
+        )
+    return name
 
 
 def _write_parquet(tracing: Tracing, path: Path) -> None:
@@ -172,6 +191,9 @@ def export(tracing: Tracing, path: str | Path, series: Series | None = None) -> 
         raise InputError(f"The tracing has nothing that {path} could hold. Give another.")
     if ending in _ON_THE_GRID and tracing.provenance.get("size_unknown"):
         raise InputError(f"{path} needs the size of the frames. Give the scan with --scan.")
+    unconfirmed = tracing.traced.sum() - tracing.labels.traced.sum()
+    if unconfirmed and ending not in (".npz", *_PICTURES):
+        _log.warning("%s cannot say that %d of its frames are not confirmed.", path, unconfirmed)
     with atomic_file(path) as scratch:
         if ending in _PICTURES:
             _PICTURES[ending](series, tracing, scratch)

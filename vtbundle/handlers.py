@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from ignite.engine import Engine, Events
 from monai.engines import SupervisedEvaluator, SupervisedTrainer
+from torch import distributed
 from torch.optim.lr_scheduler import LRScheduler
 
 from vtbundle.errors import BundleError
@@ -48,10 +49,10 @@ class RunCheckpoint:
     def _resume(self, trainer: SupervisedTrainer) -> None:
         if not (self.folder / CHECKPOINT).exists():
             if self.initial_weights:
-                load_weights(trainer.network, Path(self.initial_weights))
+                load_weights(self.validator.network, Path(self.initial_weights))
             return
         saved = read_tensors(self.folder / CHECKPOINT)
-        trainer.network.load_state_dict(saved["network"])
+        self.validator.network.load_state_dict(saved["network"])
         trainer.optimizer.load_state_dict(saved["optimizer"])
         self.scheduler.load_state_dict(saved["scheduler"])
         trainer.state.epoch, trainer.state.iteration = saved["epoch"], saved["iteration"]
@@ -64,7 +65,10 @@ class RunCheckpoint:
         scores = self.validator.state
         if scores.epoch != trainer.state.epoch == trainer.state.max_epochs:
             self.validator.run(trainer.state.epoch)  # The interval passed over the last epoch.
-        weights = {key: value.cpu() for key, value in trainer.network.state_dict().items()}
+        if distributed.is_initialized() and distributed.get_rank():
+            return
+        # The trainer's network may be wrapped for several devices. The validator's is not.
+        weights = {key: value.cpu() for key, value in self.validator.network.state_dict().items()}
         if scores.best_metric_epoch in (-1, trainer.state.epoch):
             with atomic_file(self.folder / WEIGHTS) as file:
                 torch.save(weights, file)

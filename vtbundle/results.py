@@ -19,7 +19,7 @@ from vtbundle.io.formats import stem
 from vtbundle.io.sound import sound_file
 from vtbundle.io.tables import write_table
 from vtbundle.io.textgrid import read_textgrid, write_textgrid
-from vtbundle.io.tracing_file import load_tracing, save_tracing
+from vtbundle.io.tracing_file import LaterFormatError, load_tracing, save_tracing
 from vtbundle.io.tracing_folder import RESULT_NAME
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
@@ -81,12 +81,20 @@ class Analysis:
             )
         return max(alike or found, key=lambda path: len(path.parts))
 
+    def _textgrid_for(self, name: str) -> Path | None:
+        path = None if self.textgrid is None else Path(self.textgrid)
+        return self._path_for(path, name) if path and path.is_dir() else path
+
+    def stamp(self, name: str) -> str:
+        """Return a text that changes with anything here that bears on a scan's results."""
+        path = self._textgrid_for(name)
+        read = path and (path.absolute(), path.stat().st_mtime_ns)
+        return repr((read, self.offset_s, tuple(self.area_model), self.dicom))
+
     def tiers(self, name: str, time_s: np.ndarray | None) -> list[Tier]:
         """Return the tiers for the scan of that name, having checked that they overlap it."""
-        if self.textgrid is None:
+        if (path := self._textgrid_for(name)) is None:
             return []
-        path = Path(self.textgrid)
-        path = self._path_for(path, name) if path.is_dir() else path
         if time_s is None:
             raise InputError(f"{name} has no frame times to match {path} with. Give --fps.")
         tiers = read_textgrid(path, self.offset_s)
@@ -119,6 +127,8 @@ def with_earlier_corrections(tracing: Tracing, folder: Path) -> Tracing:
         return tracing
     try:
         earlier = load_tracing(path)
+    except LaterFormatError as error:
+        raise OutputError(str(error)) from None
     except InputError:
         return tracing
     if not earlier.corrected.any():
@@ -178,4 +188,7 @@ def write_results(
     analysis = Analysis(
         textgrid=textgrid, offset_s=textgrid_offset_s, area_model=area_model, dicom=dicom
     )
-    write_analysis(series, on_scan(tracing, series), Path(folder), analysis, series.name)
+    tracing = on_scan(tracing, series)
+    if not tracing.corrected.any():
+        tracing = with_earlier_corrections(tracing, Path(folder))
+    write_analysis(series, tracing, Path(folder), analysis, series.name)

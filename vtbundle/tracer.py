@@ -1,5 +1,7 @@
 """`Tracer`: a loaded bundle that turns scans into tracings."""
 
+import hashlib
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
@@ -52,7 +54,7 @@ class Tracer:
     """
 
     def __init__(self, bundle: str | Path | None = None, *, device: str | None = None) -> None:
-        root = bundle_root(bundle)
+        self.root = root = bundle_root(bundle)
         parser = ConfigParser()
         try:
             parser.read_config(root / _CONFIG)
@@ -67,6 +69,13 @@ class Tracer:
                 f"{root / _CONFIG} cannot be run ({first_line(error.__cause__ or error)}). "
                 "Correct it, or restore the bundle."
             ) from None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A text that changes with the version, the config or the weights, a locator's too."""
+        locator = getattr(self.pipeline.inferer, "locator", None)
+        made = self.pipeline.provenance, locator and locator.provenance
+        return hashlib.sha256(repr(made).encode() + (self.root / _CONFIG).read_bytes()).hexdigest()
 
     def trace(
         self,

@@ -6,6 +6,7 @@ import vtbundle
 from vtbundle.cli.main import main
 
 FILES = {"contours.csv", "landmarks.csv", "measures.csv", "report.html", "tracing.npz"}
+FILES |= {"tract.csv", "events.csv", "closures.TextGrid", "preview.jpg", ".finished"}
 
 
 def test_one_bad_input_stops_no_other_and_leaves_nothing(tmp_path, clip, capsys):
@@ -21,7 +22,8 @@ def test_one_bad_input_stops_no_other_and_leaves_nothing(tmp_path, clip, capsys)
         f"error: {tmp_path / 'gone.png'} does not exist. Check the path.",
         f"error: {tmp_path / 'in/a_empty.mp4'} is empty. Copy or export it again.",
     ]
-    assert [path.name for path in out.iterdir()] == ["visit"]
+    assert sorted(path.name for path in out.iterdir()) == ["index.html", "visit"]
+    assert "Scans: 2 failed, 1 traced." in log
     assert {path.name for path in (out / "visit").iterdir()} == FILES
     rows = support.read_csv(out / "visit/landmarks.csv")
     assert [bool(row["x_px"]) for row in rows] == [True] * 21 + [False] * 21 + [True] * 21
@@ -29,6 +31,24 @@ def test_one_bad_input_stops_no_other_and_leaves_nothing(tmp_path, clip, capsys)
     assert not any(
         support.PATIENT.encode() in path.read_bytes() for path in (out / "visit").iterdir()
     )
+
+
+def test_a_second_run_redoes_only_what_is_unfinished_or_changed(tmp_path, clip, capsys):
+    for name in "abcd":
+        (tmp_path / "in" / name).mkdir(parents=True)
+        np.save(tmp_path / "in" / name / "scan.npy", clip[0].frames[0])
+
+    def traced(*options):
+        assert main(["trace", str(tmp_path / "in"), "-o", str(tmp_path / "out"), *options]) == 0
+        lines = [line for line in capsys.readouterr().err.splitlines() if "traced ->" in line]
+        return "".join(line.split("/")[-2] for line in lines)
+
+    assert traced() == "abcd" and traced() == ""
+    np.save(tmp_path / "in/a/scan.npy", clip[0].frames[:2])
+    (tmp_path / "out/b/scan/contours.csv").write_text("frame,ti")
+    (tmp_path / "out/c/scan/.finished").unlink()
+    assert traced() == "abc" and (tmp_path / "out/index.html").read_text().count("<img") == 4
+    assert traced("--spacing-mm", "2") == traced("--spacing-mm", "2", "--again") == "abcd"
 
 
 def test_options_reach_the_results(tmp_path, oblong):

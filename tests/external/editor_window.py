@@ -68,6 +68,7 @@ def test_drag_confirm_and_close(tmp_path, clip):
     drag(panel, tip, tip + (-3, 2))
     panel.buttons["Confirm"].click()
     assert "confirmed\nPlaced by person" in panel.status.text()
+    QTest.qWait(200)
     if picture := os.environ.get("VTBUNDLE_SCREENSHOT"):
         QApplication.primaryScreen().grabWindow(0).save(picture)
     assert not close(panel, QMessageBox.StandardButton.Cancel)
@@ -84,10 +85,11 @@ def test_drag_confirm_and_close(tmp_path, clip):
 
 def test_next_sample_submit_and_train():
     panel = shown(open_editor(None, server=os.environ["VTBUNDLE_SERVER"]))
-    name, before = panel.scan.name, panel.layers.draft.confirmed.sum()
-    panel.buttons["Confirm"].click()
-    panel.buttons["Submit"].click()
-    assert panel.message.text() == f"The server has {before + 1} confirmed frames of this scan."
+    name = panel.scan.name
+    for outcome in ("submitted: 1. Withdrawn: 0.", "submitted: 0. Withdrawn: 1."):
+        panel.buttons["Confirm"].click()
+        panel.buttons["Submit"].click()
+        assert panel.message.text() == f"Frames {outcome}"
     panel.buttons["Next sample"].click()
     assert panel.scan.name != name and len(panel.viewer.layers) == 3
     panel.buttons["Train"].click()

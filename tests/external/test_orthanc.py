@@ -75,7 +75,7 @@ def from_pacs_to_pacs(tmp_path, data, tracer, capsys):
         assert len(requests.get(f"{WEB}/studies").json()) == 1
 
     assert main(["trace", f"{WEB}/dicom-web/studies/{uid}", "-o", str(tmp_path / "out")]) == 0
-    fetched = vtbundle.load_tracing(tmp_path / "out/series-2/tracing.npz")
+    fetched = vtbundle.load_tracing(next(tmp_path.glob("out/*-series-2/tracing.npz")))
     assert (
         fetched.contours["tongue"] == tracer.trace(data / "siemens-dicom").contours["tongue"]
     ).all()

@@ -4,6 +4,8 @@ import shutil
 import ssl
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import hospital
 import numpy as np
@@ -195,3 +197,44 @@ def test_the_shipped_config_states_the_defaults():
 def test_a_wrong_setting_is_named(tmp_path, settings, cause):
     with pytest.raises(VtbundleError, match=f"node.yaml.*{cause}"):
         read_config(write_config(tmp_path, 4242, **settings))
+
+
+def test_a_series_that_the_pacs_balks_at_holds_up_no_other(tmp_path, tracer, pacs, images, clip):
+    store = pacs._store
+    pacs._store = lambda event: 0x0110 if event.dataset.PatientID == "P4711" else store(event)
+    other = hospital.images_of(
+        tmp_path / "b", clip[0].frames[:2], PatientID="B", SeriesInstanceUID="1.7"
+    )
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        send(node.port, images + other)
+        wait_for(lambda: pacs.frames() == [2])
+
+
+def test_a_damaged_image_is_mended_by_sending_it_again(tmp_path, tracer, pacs, images):
+    whole, images[0].PixelData = images[0].PixelData, bytes(100)
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        send(node.port, images)
+        wait_for(lambda: statuses(node) == ["failed"])
+        images[0].PixelData = whole
+        send(node.port, images[:1])
+        wait_for(lambda: pacs.frames() == [4])
+
+
+def test_a_web_page_in_place_of_a_receipt_is_no_delivery(tmp_path, tracer, images):
+    class Login(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Login) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        to = {"url": f"http://127.0.0.1:{server.server_port}"}
+        with running(write_config(tmp_path, 0, destination=to), tracer) as node:
+            send(node.port, images)
+            (key,) = node.spool.queued()
+            wait_for(lambda: node.spool.state(key).is_stuck)
+            assert list(node.spool.outbox(key).iterdir())
+        server.shutdown()

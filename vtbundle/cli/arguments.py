@@ -64,6 +64,8 @@ def _trace_arguments(add: Callable[..., Any]) -> None:
     add("--spacing-mm", **_SPACING)
     add("--fps", **_FPS)
     add("--sequence", action="store_true", help="take a folder's images as the frames of one clip")
+    add("--again", action="store_true", help="trace also what an earlier run has finished")
+    add("--scheduler", metavar="ADDRESS", help="trace on this Dask cluster")
     _analysis_arguments(add)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vtbundle.errors import InputError, OutputError, VtbundleError
-from vtbundle.exchange import ending_of, export, read_with_scan
+from vtbundle.exchange import TABLES, ending_of, export, read_with_scan
 from vtbundle.io.tracing_folder import RESULT_NAME, find_tracings, scan_name
 from vtbundle.results import Analysis, write_analysis
 
@@ -49,6 +49,7 @@ def convert(
     ending_of(Path(f"scan{ending}"))
     for name, path in found.items():
         try:
+            path = path.parent if path.name == RESULT_NAME else path
             _convert(path, output / f"{name}{ending}", frames, overwrite, reading)
         except VtbundleError as error:
             _log.error("error: %s", error)
@@ -68,7 +69,10 @@ def measure(
 ) -> int:
     """Write a results folder for a tracing that was corrected or made elsewhere."""
     analysis = Analysis(textgrid=textgrid, offset_s=offset_s, area_model=area_model, dicom=dicom)
-    if not overwrite and any((output / name).exists() for name in (RESULT_NAME, "contours.csv")):
+    if not overwrite and any(
+        any(output.glob(name))
+        for name in (RESULT_NAME, "report.html", *(f"{t}.csv" for t in TABLES))
+    ):
         raise OutputError(f"{output} holds results. Give another folder, or add --overwrite.")
     series, tracing = read_with_scan(source, **reading)
     name = series.name if series else str(scan_name(source.absolute()))

@@ -17,6 +17,7 @@ from vtbundle.cli.overrides import check_overrides
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import BundleError, InputError, user_error
 from vtbundle.networks.weights import read_tensors
+from vtbundle.training.devices import first_process_first, leave_processes
 from vtbundle.training.run_folder import MARKER, start_run
 
 T = TypeVar("T")
@@ -73,13 +74,16 @@ def train() -> None:
         if config["initial_weights"]:
             read_tensors(Path(config["initial_weights"]))
         root, folder = Path(value("bundle_root")), Path(value("output_dir"))
-        start_run(config, root, folder, value("traced").digest)
+        with first_process_first():
+            start_run(config, root, folder, value("traced").digest)
+            value("train::dataset").prepare()
         value("before_training")
         # `StatsHandler` logs each error with its traceback before raising it. It must be built by
         # now, since MONAI gives no output to a logger that exists already.
         logging.getLogger("vtbundle.training").addFilter(_has_no_traceback)
         keep_freed_memory()
         value("train::trainer").run()
+        leave_processes()
 
 
 def infer() -> None:

@@ -1,11 +1,12 @@
 """`vtbundle serve`. Looking at the queue does without torch."""
 
 import logging
+import os
 import signal
 from datetime import datetime
 from pathlib import Path
 
-from vtbundle.errors import require
+from vtbundle.errors import InputError, require
 from vtbundle.pacs.config import Config, read_config
 from vtbundle.pacs.spool import Spool
 
@@ -14,6 +15,10 @@ _log = logging.getLogger(__name__)
 
 
 def _show(spool: Spool) -> int:
+    if not os.access(spool.root / "series", os.R_OK):
+        raise InputError(
+            f"{spool.root} is no spool that you can read. Run this as the node's user."
+        )
     queued = spool.queued()
     finished = sorted(spool.finished(), key=lambda key: spool.state(key).time)
     print(f"{'series':20}  {'status':9}  images  {'since':19}  reason")
@@ -28,8 +33,10 @@ def _show(spool: Spool) -> int:
         )
         count = len(names) or len(state.images)
         print(f"{key}  {status:9}  {count:6}  {since:%Y-%m-%d %H:%M:%S}  {reason}".rstrip())
-        failed += status == "failed"
-    print(f"{len(queued)} in the spool, {failed} of them failed; {len(finished)} finished.")
+        failed += status != "waiting" and state.is_stuck
+    print(
+        f"{len(queued)} in the spool, {failed} of them failed or held up; {len(finished)} finished."
+    )
     return int(failed > 0)
 
 

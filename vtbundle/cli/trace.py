@@ -1,16 +1,16 @@
 """`vtbundle trace` and `vtbundle demo`."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from vtbundle.batch import Job, Outcome, Tally
 from vtbundle.datasets.scans import ScanDataset
-from vtbundle.engines import TracingEvaluator
 from vtbundle.errors import VtbundleError, require
 from vtbundle.io.atomic import atomic_file
+from vtbundle.io.discovery import Scan
 from vtbundle.io.nifti import write_nifti
 from vtbundle.results import Analysis
 from vtbundle.series import Spacing
@@ -18,17 +18,21 @@ from vtbundle.simulator import simulate
 from vtbundle.tracer import Tracer
 
 
-def _local(source: str | Path, downloads: ExitStack) -> str | Path | None:
-    """Return an input, or the folder into which its URL was fetched, or None if that failed."""
-    if not str(source).startswith(("http://", "https://")):
-        return source
-    folder = Path(downloads.enter_context(TemporaryDirectory(prefix="dicomweb-")))
-    try:
-        require("vtbundle.pacs.web", "dicom").download(source, folder)
-    except VtbundleError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return None
-    return folder
+def _on_disk(inputs: Sequence[str | Path], downloads: ExitStack) -> tuple[list, list[str]]:
+    """Return the inputs with each URL fetched into a folder, and why any failed."""
+    paths, failures = [], []
+    for source in inputs:
+        try:
+            if str(source).startswith(("http://", "https://")):
+                url, source = (
+                    source,
+                    downloads.enter_context(TemporaryDirectory(prefix="dicomweb-")),
+                )
+                require("vtbundle.pacs.web", "dicom").download(url, Path(source))
+            paths.append(source)
+        except VtbundleError as error:
+            failures.append(str(error))
+    return paths, failures
 
 
 def trace(
@@ -38,19 +42,28 @@ def trace(
     spacing_mm: Spacing | None = None,
     fps: float | None = None,
     sequence: bool = False,
+    again: bool = False,
+    scheduler: str | None = None,
     **analysis: Any,
 ) -> int:
-    """Trace every scan among the inputs."""
-    pipeline, options = Tracer(bundle).pipeline, Analysis(**analysis)
+    """Trace every scan among the inputs that an earlier run has not finished."""
+    tracer = Tracer(bundle)
+    job = Job(output, Analysis(**analysis), tracer.fingerprint, again)
     with ExitStack() as downloads:
-        found = [_local(source, downloads) for source in inputs]
-        scans = ScanDataset([path for path in found if path is not None], spacing_mm, fps, sequence)
-        evaluator = TracingEvaluator(pipeline, scans, output, analysis=options)
-        if len(scans):
-            evaluator.run()
-    if evaluator.failures and len(scans) > 1:
-        print(f"{len(evaluator.failures)} of {len(scans)} scans failed.", file=sys.stderr)
-    return 1 if evaluator.failures or None in found else 0
+        paths, failures = _on_disk(inputs, downloads)
+        items = list(ScanDataset(paths, spacing_mm, fps, sequence).data)
+        tally = Tally(job, [item["source"] for item in items])
+        for message in failures:
+            tally.fail(message)
+        outcomes: Iterable[tuple[Scan, Outcome]]
+        outcomes = ((item["source"], job.run(tracer.pipeline, item)) for item in items)
+        if scheduler:
+            cluster = require("vtbundle.cluster", "cluster")
+            outcomes = cluster.trace_on_cluster(scheduler, job, tracer, items)
+        for scan, outcome in outcomes:
+            tally.add(scan, outcome)
+    tally.finish()
+    return 1 if tally.failures else 0
 
 
 def demo(output: Path) -> int:

@@ -40,7 +40,14 @@ def as_ours(tracing: Tracing, pose: np.ndarray | None = None) -> Tracing:
     if not tracing.own_points:
         return tracing
     scale = np.array(tracing.spacing_mm or (1, 1))
-    contours = {n: _on_our_points(n, span, scale) for n, span in spans(tracing, pose).items()}
+    found = spans(tracing, pose)
+    contours = {name: _on_our_points(name, span, scale) for name, span in found.items()}
+    for name, span in found.items():
+        marks = {n: tracing.landmarks[n] * scale for n in ANCHORS[name] if n in tracing.landmarks}
+        whole = np.isfinite(contours[name]).all((1, 2))
+        for frame in np.flatnonzero(whole) if marks else ():
+            known = {n: xy[frame] for n, xy in marks.items() if np.isfinite(xy[frame]).all()}
+            contours[name][frame] = _resampled(name, span.lines[frame] * scale, known) / scale
     return replace(
         tracing, contours=contours, provenance={**tracing.provenance, "own_points": False}
     )

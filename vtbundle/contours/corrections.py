@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vtbundle.anatomy import ANCHORS, CONTOUR_POINTS
 from vtbundle.contours.conform import conform
 from vtbundle.errors import InputError
 from vtbundle.tracing import NAMED_GROUPS, Tracing
@@ -72,3 +73,31 @@ def merged(base: Tracing, other: Tracing, frames: np.ndarray) -> Tracing:
         if getattr(base, name) is not None or getattr(other, name) is not None:
             parts[name] = mixed(getattr(base, name), getattr(other, name), False)
     return replace(base, **parts)
+
+
+def edited(saved: Tracing, tables: Tracing) -> Tracing:
+    """Return a saved tracing with the changes that someone made in its tables.
+
+    A landmark on a contour stands in both tables, and follows whichever was changed.
+    """
+    before, after = saved.contours | saved.landmarks, tables.contours | tables.landmarks
+    if any(name not in before or xy.shape != before[name].shape for name, xy in after.items()):
+        return replace(tables, spacing_mm=saved.spacing_mm)
+    points, changes = {name: xy.copy() for name, xy in before.items()}, {}
+    for name, xy in after.items():
+        changes[name] = ~np.isclose(xy, before[name], 0, 0.006, equal_nan=True).all(-1)
+        points[name][changes[name]] = xy[changes[name]]
+    for name, changed in changes.items():
+        for landmark, index in ANCHORS.get(name, {}).items() if not saved.own_points else ():
+            if landmark in points and changed.shape[1] == CONTOUR_POINTS[name]:
+                moved = changed[:, index] & ~changes.get(landmark, np.zeros(len(changed), bool))
+                points[landmark][moved] = points[name][moved, index]
+    frames = np.any([c.reshape(saved.frame_count, -1).any(1) for c in changes.values()], 0)
+    if not frames.any():
+        return saved
+    return replace(
+        saved,
+        contours={name: points[name] for name in saved.contours},
+        landmarks={name: points[name] for name in saved.landmarks},
+        placed_by=np.where(frames, "person: in a table", np.asarray(with_history(saved).placed_by)),
+    )

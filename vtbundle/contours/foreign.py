@@ -95,14 +95,30 @@ def _matched(line: np.ndarray, guide: np.ndarray) -> tuple[float, np.ndarray]:
     return float(np.hypot(*miss.T).mean() + 5 * (~drawn).mean()), places - reach
 
 
+def _is_backwards(line: np.ndarray, guide: np.ndarray) -> bool:
+    typical = arc_length(guide)
+    ways = at_shares(np.stack([line, line[::-1]]), typical / typical[-1])
+    return bool(np.diff((ways * (guide - guide.mean(0))).sum((1, 2)))[0] > 0)
+
+
+def any_backwards(tracing: Tracing) -> bool:
+    """Whether some contour runs against our direction in its first frame."""
+    contours = {n: without_padding(xy) for n, xy in tracing.contours.items() if xy.shape[1] > 1}
+    if (pose := _pose_of(tracing, contours)) is None:
+        return False
+    return any(
+        _is_backwards(line, apply_affine(pose, MEAN_SHAPE[CONTOUR_INDEX[name]]))
+        for name, lines in contours.items()
+        for line in lines[np.isfinite(tracing.contours[name]).all((1, 2))][:1]
+    )
+
+
 def _cut(line: np.ndarray, name: str) -> tuple[bool, np.ndarray, np.ndarray]:
     """Return whether a line runs backwards, and the indices of its and our points at the ends."""
     guide = _TYPICAL[CONTOUR_INDEX[name]]
     typical, last = arc_length(guide), len(guide) - 1
     if abs(arc_length(line)[-1] / typical[-1] - 1) < _LENGTH_SLACK:
-        ways = at_shares(np.stack([line, line[::-1]]), typical / typical[-1])
-        likeness = (ways * (guide - guide.mean(0))).sum((1, 2))
-        return likeness[1] > likeness[0], np.array([0, len(line) - 1]), np.array([0, last])
+        return _is_backwards(line, guide), np.array([0, len(line) - 1]), np.array([0, last])
     if name == "trachea":  # Others go on up the windpipe, which looks the same but lies behind.
         backwards = line[0] @ (1, 0.5) < line[-1] @ (1, 0.5)  # NM is the end in front and above.
         arc = arc_length(line[::-1] if backwards else line)

@@ -57,12 +57,15 @@ class Source:
             digest.update(f"{header.dataset.SOPInstanceUID} {header.index}".encode())
         for points in (*tracing.contours.values(), *tracing.landmarks.values()):
             digest.update(points.tobytes())
-        self._seed, self._now = digest.hexdigest(), datetime.now()
         made = tracing.provenance
-        self.model = (
-            f"{made.get('bundle', 'imported')} {made.get('weights_sha256', '')[:8]}".strip()
-        )
-        self.model = self.model.encode("ascii", "replace").decode().replace("\\", "/")[:64]
+        model = f"{made.get('bundle', 'imported')} {made.get('weights_sha256', '')[:8]}".strip()
+        if tracing.placed_by is not None:
+            model = f"{model[:34]}, {tracing.corrected.sum()} frames by people"
+        self.model = model.encode("ascii", "replace").decode().replace("\\", "/")[:64]
+        for values in (tracing.doubtful, tracing.time_s):
+            digest.update(b"-" if values is None else values.tobytes())
+        digest.update(self.model.encode())
+        self._seed, self._now = digest.hexdigest(), datetime.now()
 
     def uid(self, role: str) -> uid.UID:
         """Return the UID of one part of these results."""

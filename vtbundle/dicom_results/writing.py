@@ -24,8 +24,9 @@ def write_dicom_results(
     report = require("vtbundle.dicom_results.report", "dicom").measurement_report
     with warnings.catch_warnings(action="ignore"):  # pydicom's warnings quote the patient's tags.
         source, chosen = Source(series, measures.shapes.tracing), key_frames(measures)
+        is_grey = source.first.SamplesPerPixel == 1  # No other can have such a state.
         makers: dict[str, Callable[[], list[Dataset]]] = {
-            "presentation_state": lambda: [presentation_state(source)],
+            "presentation_state": lambda: [presentation_state(source)] if is_grey else [],
             "report": lambda: [report(source, measures, chosen)],
             "capture": lambda: captures(source, chosen),
             "cine": lambda: cines(source),

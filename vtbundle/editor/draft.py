@@ -151,4 +151,6 @@ class Draft:
     def trace_again(self, fresh: Tracing) -> None:
         """Take a new tracing in every frame that no person has touched."""
         own = self.tracing
+        fresh = replace(fresh, spacing_mm=own.spacing_mm, time_s=own.time_s)
         self._take(merged(fresh, own, own.corrected))
+        self.unsaved = True

@@ -197,11 +197,11 @@ class Panel(QtWidgets.QWidget):
     def submit(self) -> None:
         assert self.layers and isinstance(self.scan, ServedScan)
         draft = self.layers.draft
-        frames = self.scan.submit(tracing := draft.tracing, draft.person)
+        new, gone = self.scan.submit(tracing := draft.tracing, draft.person)
         left = int((tracing.corrected & ~draft.confirmed).sum())
         draft.unsaved &= left > 0
         more = f" {left} corrected frames are not confirmed, and were not taken." if left else ""
-        self.message.setText(f"The server has {len(frames)} confirmed frames of this scan.{more}")
+        self.message.setText(f"Frames submitted: {new}. Withdrawn: {gone}.{more}")
         self._show_status()
 
     def train(self) -> None:

@@ -3,7 +3,10 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vtbundle.contours.corrections import merged
+import numpy as np
+
+from vtbundle.contours.conform import conform
+from vtbundle.contours.corrections import merged, with_history
 from vtbundle.errors import InputError, OutputError
 from vtbundle.io.exchange.importing import import_tracing
 from vtbundle.io.formats import stem
@@ -79,15 +82,29 @@ class ServedScan:
         with TemporaryDirectory() as folder:
             path = self.server.label(self.name, Path(folder))
             label = load_tracing(path) if path else None
-        return merged(self.trace(), label, label.traced) if label else self.trace()
+        self._sent = with_history(
+            merged(self.trace(), label, label.traced) if label else self.trace()
+        )
+        return self._sent
 
     def save(self, tracing: Tracing, path: Path) -> None:
         """Write the tracing on this machine."""
         save_tracing(tracing, path)
         self.path = path
 
-    def submit(self, tracing: Tracing, person: str) -> list[int]:
-        """Send the confirmed frames, and return all that the server now has of this scan."""
-        with TemporaryDirectory() as folder:
-            save_tracing(tracing, path := Path(folder, "label.tracing.npz"))
-            return self.server.submit(self.name, path, None, person)
+    def submit(self, tracing: Tracing, person: str) -> tuple[int, int]:
+        """Send what was confirmed or taken back here, and return both numbers of frames.
+
+        Other frames are left alone, since a colleague may have corrected them meanwhile.
+        """
+        same = np.isclose(conform(tracing), conform(self._sent), 0, 0, equal_nan=True).all((1, 2))
+        now, before = tracing.labels.traced, self._sent.labels.traced
+        new, gone = (np.flatnonzero(f).tolist() for f in (now & ~(before & same), before & ~now))
+        if new:
+            with TemporaryDirectory() as folder:
+                save_tracing(tracing, path := Path(folder, "label.tracing.npz"))
+                self.server.submit(self.name, path, new, person)
+        if gone:
+            self.server.withdraw(self.name, gone)
+        self._sent = tracing.labels
+        return len(new), len(gone)

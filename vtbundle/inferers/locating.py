@@ -57,9 +57,9 @@ class Found(NamedTuple):
 class LocatingInferer(Inferer):
     """Trace a series batch by batch, decoding at once so that heat maps never pile up.
 
-    The head is searched for as the header has it or, failing that, in every orientation. The mean
-    shape is fitted to the surest answer. That pose serves the whole clip, except for frames in
-    which the head has left it.
+    The head is searched for as the header has it, or upright and facing left, and failing that in
+    every orientation. The mean shape is fitted to the surest answer. That pose serves the whole
+    clip, except for frames in which the head has left it.
 
     Args:
         view_size: Pixels along a side of the network's input.
@@ -213,12 +213,14 @@ class _Follower:
 
     def _search(self, frame: int) -> np.ndarray | None:
         best, best_score = None, self.settings.min_confidence
-        searches = [(parts, ORIENTATIONS) for parts in _SEARCHES]
-        if self.series.orientation is not None:
-            searches.insert(0, (_SEARCHES[0], block_diag(self.series.orientation, 1)[None]))
+        likeliest = np.eye(2) if self.series.orientation is None else self.series.orientation
+        searches = [(_SEARCHES[0], block_diag(likeliest, 1)[None])]
+        searches += [(parts, ORIENTATIONS) for parts in _SEARCHES]
         for parts, turns in searches:
             poses = [self.whole @ part @ turn for part in parts for turn in turns]
             found = self._predict(np.array([frame]), poses)
+            if len(poses) == 1 and found.score[0] < self.settings.sure_confidence:
+                continue
             for i in np.argsort(-found.score)[: 2 + len(parts) // 3]:
                 pose, score = self._refine(frame, self._refit(found.points[i], poses[i]))
                 if score >= best_score:

@@ -25,6 +25,7 @@ class Member:
     archive: Path
     inner: PurePosixPath
     number: int
+    size: int
 
     def __str__(self) -> str:
         return f"{self.archive}, file {self.number + 1}"
@@ -59,6 +60,8 @@ def members(path: Path) -> list[Member]:
     if any(entry.flag_bits & 1 for entry in entries):
         raise InputError(f"{path} is encrypted. Unpack it, and give the folder.")
     files = (
-        Member(path, PurePosixPath(e.filename), i) for i, e in enumerate(entries) if not e.is_dir()
+        Member(path, PurePosixPath(e.filename), i, e.file_size)
+        for i, e in enumerate(entries)
+        if not e.is_dir()
     )
     return [file for file in files if not file.name.startswith(".")]

@@ -96,8 +96,8 @@ def _component(frame: FrameHeader) -> int:
 
 def _sagittal(name: str, frames: list[_Frame]) -> list[_Frame]:
     """Return the sagittal frames. A clip may alternate with other planes, as for the velum."""
-    planes = ["sagittal" if (axes := h.axes) is None else plane_of(axes) for h, _ in frames]
-    if not (others := " and ".join(sorted(set(planes) - {"sagittal"}))):
+    planes = ["" if (axes := header.axes) is None else plane_of(axes) for header, _ in frames]
+    if not (others := " and ".join(sorted(set(planes) - {"sagittal", ""}))):
         return frames
     kept = [frame for frame, plane in zip(frames, planes, strict=True) if plane == "sagittal"]
     places = Counter(str(h.position) for h, _ in kept)

@@ -21,6 +21,7 @@ class Identity(NamedTuple):
     series: str
     number: int | None
     instance: int | None
+    image: str
     unwanted: str
 
 
@@ -51,4 +52,6 @@ def identify(dataset: Dataset) -> Identity:
     """Return what the header says."""
     study, series = (str(dataset.get(f"{level}InstanceUID", "")) for level in ("Study", "Series"))
     number, instance = _whole(dataset, "SeriesNumber"), _whole(dataset, "InstanceNumber")
-    return Identity(study, series, number, instance, _unwanted(dataset))
+    return Identity(
+        study, series, number, instance, str(dataset.get("SOPInstanceUID")), _unwanted(dataset)
+    )

@@ -20,7 +20,7 @@ class Group:
     folder: PurePath
     identity: Identity | None
     files: list[File] = field(default_factory=list)
-    instances: set[int | None] = field(default_factory=set)
+    instances: dict[int | None, str] = field(default_factory=dict)
 
 
 def _shape(name: str) -> str:
@@ -40,7 +40,7 @@ def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[G
             key = identity.study, identity.series, identity.unwanted
             group = groups.setdefault(key, Group(folder, identity))
             group.files.append(file)
-            group.instances.add(identity.instance)
+            group.instances[identity.instance] = identity.image
             if not identity.unwanted:
                 owners[file.name] = group
     # A damaged file fails the series that it is named like, and does not just go missing.
@@ -52,8 +52,10 @@ def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[G
 
 
 def _continues(group: Group, other: Group) -> bool:
-    """Whether one series goes on in another folder. Copies, and reused UIDs, repeat its numbers."""
-    return None not in other.instances and group.instances.isdisjoint(other.instances)
+    """Whether a series goes on in another folder, and is no copy and no reuse of its UID."""
+    shared = group.instances.keys() & other.instances.keys()
+    agree = all(group.instances[number] == other.instances[number] for number in shared)
+    return agree and None not in other.instances and len(shared) < len(other.instances)
 
 
 def group_series(files: Iterable[File], empty: Iterable[File] = ()) -> list[Group]:

@@ -1,16 +1,18 @@
 """Find the scans among files and folders, and name a results folder for each."""
 
+import hashlib
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from vtbundle.errors import InputError
-from vtbundle.io.archives import members
+from vtbundle.io.archives import Member, members
 from vtbundle.io.dicom import File, is_dicom
 from vtbundle.io.dicom_series import Group, group_series
 from vtbundle.io.formats import Format, format_of, stem
@@ -35,6 +37,14 @@ class Scan:
     output: Path
     found_in: Path | None = None
     unwanted: str = ""
+
+    @property
+    def stamp(self) -> str:
+        """A short text that changes when any of the files does."""
+        paths = (file.archive if isinstance(file, Member) else file for file in self.files)
+        stats = [(str(path.absolute()), path.stat()) for path in dict.fromkeys(paths)]
+        changes = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
+        return hashlib.sha256(repr((changes, self.output)).encode()).hexdigest()[:20]
 
 
 def natural_key(path: Path) -> list[list[str | int]]:
@@ -66,8 +76,14 @@ def _is_stray(path: Path, root: Path, kind: Format) -> bool:
     return len(np.unique(frames[:: max(1, len(frames) // 4)])) <= 32
 
 
+def _holds_dicom(path: Path) -> bool:
+    with suppress(Exception):
+        return any(map(is_dicom, members(path)[:50]))
+    return False
+
+
 def _kind_of(path: Path, root: Path | None, sequence: bool) -> str | None:
-    """Return "alone", "sequence", "dicom" or "empty", or None for a stray."""
+    """Return "alone", "sequence", "dicom", "archive" or "empty", or None for a stray."""
     try:
         if kind := format_of(path):
             if root and _is_stray(path, root, kind):
@@ -75,8 +91,15 @@ def _kind_of(path: Path, root: Path | None, sequence: bool) -> str | None:
             return "sequence" if sequence and kind.is_image else "alone"
         if path.is_dir():
             return "alone"
-        if root and not path.suffix and path.is_file() and not path.stat().st_size:
+        if (
+            root
+            and not path.suffix.strip(".0123456789")
+            and path.is_file()
+            and not path.stat().st_size
+        ):
             return "empty"
+        if root and path.suffix.lower() == ".zip":
+            return "archive" if _holds_dicom(path) else None
         if path.is_file() and is_dicom(path):
             return "dicom"
     except Exception:
@@ -124,6 +147,10 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
     }
     for path in sorted(kinds["alone"], key=lambda path: by_folder[path.parent]):
         yield _alone(path, root)
+    for path in kinds["archive"]:
+        yield replace(
+            _alone(path, root), unwanted="is a zip file, which is read only if it is named"
+        )
     folders = defaultdict(list)
     for path in sorted(kinds["sequence"], key=natural_key):
         folders[path.parent].append(path)
@@ -140,7 +167,8 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
 def _in_archive(path: Path) -> list[Scan]:
     """Return the DICOM series in a zip file. No name from inside it is used."""
     try:
-        groups = group_series(filter(is_dicom, members(path)))
+        files = members(path)
+        groups = group_series(filter(is_dicom, files), (file for file in files if not file.size))
     except InputError as error:
         return [Scan(path, (), Path(path.stem), None, str(error).removeprefix(f"{path} "))]
     except Exception:  # zipfile and zlib have errors of their own.

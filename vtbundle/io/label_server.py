@@ -67,6 +67,11 @@ class LabelServer:
         )
         return answer.json()["frames"]
 
+    def withdraw(self, name: str, frames: list[int]) -> None:
+        """Take frames out of a scan's label."""
+        query, form = {"label": name, "tag": "final"}, {"info": json.dumps({"withdraw": frames})}
+        self._call("PUT", "/datastore/label/info", params=query, data=form)
+
     def train(self) -> None:
         """Start training."""
         self._call("POST", f"/train/{self.model}", json={})

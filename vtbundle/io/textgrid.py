@@ -28,9 +28,11 @@ def _column_names(tiers: list[str]) -> list[str]:
 
 
 def _declared_tiers(path: Path) -> int:
-    """Return the count in the header. Without its zero bytes, that reads alike in UTF-16."""
-    with path.open("rb") as file:
-        count = re.search(rb"<exists>\D*(\d+)", file.read(2000).replace(b"\0", b""))
+    """Return the count in the header, having checked for numbers that praatio would misread."""
+    text = path.read_bytes().replace(b"\0", b"")  # Its digits then read alike in UTF-16.
+    if re.search(rb"xm(in|ax) *= *(-|[\d.]+e)", text):
+        raise ValueError("it has a negative or tiny time, which only the short form can hold here")
+    count = re.search(rb"<exists>\D*(\d+)", text)
     return int(count[1]) if count else -1
 
 
@@ -39,20 +41,21 @@ def read_textgrid(path: Path, offset_s: float = 0.0) -> list[Tier]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is over 64 MiB")
+        declared = _declared_tiers(path)
         grid = textgrid.openTextgrid(str(path), True, "silence", "rename")
     except Exception as error:  # praatio fails in many ways on what is no TextGrid.
         raise InputError(
             f"{path} is no readable TextGrid ({first_line(error)}). "
-            "Save it from Praat as a text file, in UTF-8 or UTF-16."
+            "Save it from Praat as a short text file, in UTF-8 or UTF-16."
         ) from error
     tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
-    if len(grid.tiers) != _declared_tiers(path):
+    if len(grid.tiers) != declared:
         raise InputError(f"{path} is cut off: it lacks a tier. Save it from Praat again.")
-    for tier in tiers:
-        if not tier.entries or tier.entries[-1].end < tier.maxTimestamp - 1e-6:
-            raise InputError(
-                f"{path} is cut off in the tier {tier.name}. Save it from Praat again."
-            )
+    last = grid.tiers[-1] if grid.tiers else None
+    if last in tiers and (not last.entries or last.entries[-1].end < last.maxTimestamp - 1e-6):
+        raise InputError(
+            f"{path} is cut off, or its last tier ends early. Save it from Praat again."
+        )
     if not any(entry.label for tier in tiers for entry in tier.entries):
         raise InputError(f"{path} has no labelled intervals. Give one with an interval tier.")
     result = []

@@ -18,6 +18,10 @@ _SERIES = ("time_s", *BY_FRAME)
 _FIELDS = ("frame_count", "frame_shape", "spacing_mm", "provenance")
 
 
+class LaterFormatError(InputError):
+    """A later vtbundle wrote the file."""
+
+
 def save_tracing(tracing: Tracing, path: str | Path) -> None:
     """Write the whole tracing to one file, atomically."""
     header = {"format": FORMAT, "version": FORMAT_VERSION}
@@ -39,7 +43,7 @@ def _read(path: str | Path) -> Tracing:
         if header["format"] != FORMAT:
             raise ValueError("another format")
         if header["version"] > FORMAT_VERSION:
-            raise InputError(f"It has format version {header['version']}. Upgrade vtbundle.")
+            raise LaterFormatError(f"It has format version {header['version']}. Upgrade vtbundle.")
         fields = {name: header[name] for name in _FIELDS}
         for group in NAMED_GROUPS:
             keys = [key for key in stored if key.startswith(f"{group}/")]
@@ -52,7 +56,7 @@ def load_tracing(path: str | Path) -> Tracing:
     try:
         return _read(path)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise type(error)(f"{path}: {error}") from None
     except Exception as error:  # zipfile, zlib, json and numpy each have their own.
         raise InputError(
             f"{path} is no readable tracing file ({first_line(error)}). "

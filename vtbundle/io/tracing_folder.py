@@ -6,8 +6,10 @@ from pathlib import Path
 from vtbundle.errors import InputError
 from vtbundle.io.dicom import SUFFIXES as DICOM_SUFFIXES
 from vtbundle.io.discovery import natural_key, walk
+from vtbundle.io.exchange.flatnet import pictures_of
 from vtbundle.io.exchange.importing import import_tracing, is_foreign_label, label_stem
 from vtbundle.io.exchange.own_csv import NAMES as CSV_NAMES
+from vtbundle.io.exchange.own_csv import pair_of
 from vtbundle.io.formats import format_of, stem
 from vtbundle.io.reading import read_series
 from vtbundle.series import Series
@@ -38,11 +40,12 @@ def scan_name(tracing: Path) -> Path:
 def scans_beside(label: Path) -> list[Path]:
     """Return the files and folders that are named as a label's scan would be."""
     name = label_stem(label)
-    return [
+    scans = [
         path
         for path in label.parent.iterdir()
         if path != label and (path.name == name or (stem(path) == name and _is_scan_file(path)))
     ]
+    return scans or (pictures_of(label) if label.suffix.lower() == ".csv" else [])
 
 
 def scan_beside(label: Path) -> Path:
@@ -77,7 +80,7 @@ def tracings_among(files: Iterable[Path]) -> dict[Path, Path]:
     found: dict[Path, Path] = {}
     for path in sorted([*own, *filter(is_foreign_label, others)], key=natural_key):
         first = found.setdefault(scan_name(path), path)
-        if first != path and not (path.suffix.lower() == ".csv" and is_result(first)):
+        if first != path and first not in pair_of(path):
             raise InputError(f"{first} and {path} trace the same scan. Keep one here.")
     return found
 

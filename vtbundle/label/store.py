@@ -22,7 +22,6 @@ class Store(Datastore):
     """Lists the scans, hands them out, and takes labels once they are checked."""
 
     set_name = set_description = get_dataset_archive = remove_image = _not_offered
-    update_label_info = _not_offered
 
     def __init__(self, studies: Studies) -> None:
         self.studies = studies
@@ -72,6 +71,11 @@ class Store(Datastore):
     def get_label_info(self, label_id: str, label_tag: str) -> dict[str, Any]:
         uri = self.get_label_uri(label_id, label_tag)
         return {"frames": np.flatnonzero(load_tracing(uri).traced).tolist()} if uri else {}
+
+    def update_label_info(self, label_id: str, label_tag: str, info: dict[str, Any]) -> None:
+        if not isinstance(info, dict) or info.get("withdraw") is None:
+            raise InputError('Give the frames that are no longer confirmed, as {"withdraw": [3]}.')
+        self.studies.withdraw(label_id, info["withdraw"])
 
     def get_labels_by_image_id(self, image_id: str) -> dict[str, str]:
         return {FINAL: image_id} if self.get_label_uri(image_id, FINAL) else {}

@@ -5,8 +5,8 @@ models/<bundle>-<n>/                each bundle that training has accepted; the 
 .vtbundle/                          what can be made again
 """
 
-import hashlib
 import json
+import logging
 import re
 import shutil
 import time
@@ -25,6 +25,7 @@ from vtbundle.datasets.labels import items_of
 from vtbundle.errors import InputError
 from vtbundle.finetuning import finetune
 from vtbundle.io.atomic import atomic_file
+from vtbundle.io.dicom import identity_of
 from vtbundle.io.discovery import Scan, find_scans
 from vtbundle.io.exchange.importing import import_tracing
 from vtbundle.io.formats import format_of, stem
@@ -37,10 +38,15 @@ from vtbundle.tracer import Tracer, bundle_root
 from vtbundle.tracing import Tracing
 from vtbundle.training_run import Settings
 
+_log = logging.getLogger(__name__)
 
-def _stamp(scan: Scan) -> str:
-    changes = [(str(path), Path(str(path)).stat().st_mtime_ns) for path in scan.files]
-    return hashlib.sha256(repr(changes).encode()).hexdigest()[:20]
+
+def _series_name(scan: Scan, folder: Path) -> Path:
+    """Return a name that stays when another series joins the folder."""
+    with suppress(InputError):
+        if (number := identity_of(scan.files[0]).number) is not None:
+            return folder / f"series-{number}"
+    return folder if folder.parts else Path("series")
 
 
 def _confirmed(name: str, label: Tracing, frames: Any) -> np.ndarray:
@@ -84,10 +90,14 @@ class Studies:
         """Look for scans again. Each is named by its path, with an extension only if need be."""
         self.scans: dict[str, Scan] = {}
         found = [scan for scan in find_scans([self.root]) if scan.files and not scan.unwanted]
+        found = [scan for scan in found if Path(str(scan.files[0])).exists()]
         for scan in found:
             first = Path(str(scan.files[0])).relative_to(self.root)
-            short = first.with_name(stem(first)) if format_of(first) else first.parent / "series"
-            name = first.parent if short.name == "series" and first.parent.parts else short
+            name = (
+                first.with_name(stem(first))
+                if format_of(first)
+                else _series_name(scan, first.parent)
+            )
             self.scans[(first if name.as_posix() in self.scans else name).as_posix()] = scan
 
     def scan(self, name: Any) -> Scan:
@@ -100,7 +110,7 @@ class Studies:
 
     def image(self, name: str) -> Path:
         """Return a scan as a NIfTI file that viewers can show."""
-        path = self._cache / "images" / _stamp(scan := self.scan(name)) / "image.nii"
+        path = self._cache / "images" / (scan := self.scan(name)).stamp / "image.nii"
         if not path.exists():
             if is_viewed_as_stored(series := read_series(scan)):
                 return Path(str(scan.files[0]))
@@ -176,12 +186,21 @@ class Studies:
         save_tracing(label, path)
         return np.flatnonzero(label.traced).tolist()
 
-    def withdraw(self, name: str) -> None:
-        """Take a label out of use, but keep it."""
-        if (path := self.label_path(name)).exists():
-            kept = self.root / f"labels/withdrawn/{name}.{time.time_ns()}.npz"
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            path.rename(kept)
+    def withdraw(self, name: str, frames: Any = None) -> None:
+        """Take a label, or some of its frames, out of use. A copy is kept."""
+        if not (path := self.label_path(name)).exists():
+            return
+        label = load_tracing(path)
+        left = (
+            []
+            if frames is None
+            else np.setdiff1d(np.flatnonzero(label.traced), frame_list(frames, label))
+        )
+        save_tracing(label, self.root / f"labels/withdrawn/{name}.{time.time_ns()}.npz")
+        if len(left):
+            save_tracing(label.only(left), path)
+        else:
+            path.unlink()
 
     def _traced(self, name: str) -> Tracing | None:
         with suppress(InputError):
@@ -194,7 +213,7 @@ class Studies:
             self._cache / f"sureness-{self.tracer.pipeline.provenance['weights_sha256'][:16]}.json"
         )
         known = json.loads(path.read_bytes()) if path.exists() else {}
-        stamps = {name: _stamp(scan) for name, scan in self.scans.items()}
+        stamps = {name: scan.stamp for name, scan in self.scans.items()}
         for name in (name for name, stamp in stamps.items() if stamp not in known):
             tracing = self._traced(name)
             known[stamps[name]] = tracing and float(np.nanquantile(sureness(tracing), 0.1))
@@ -209,10 +228,14 @@ class Studies:
         turns = {name: self._offers.get(name, 0) + 0.5 * (name in labelled) for name in scores}
         ranked = sorted((turns[n], s, n) for n, s in scores.items() if s is not None)
         for _, score, name in ranked:
-            tracing = self.tracer.trace(self.scan(name))
-            if name in labelled:
-                label = load_tracing(self.label_path(name))
-                tracing = merged(tracing, label, label.traced)
+            try:
+                tracing = self.tracer.trace(series := read_series(self.scan(name)))
+                if name in labelled:
+                    label = self._label_on(name, series, self.label_path(name))
+                    tracing = merged(tracing, label, label.traced)
+            except InputError as error:
+                _log.warning("%s is not offered: %s", name, error)
+                continue
             if frames := frames_to_review(tracing):
                 self._offers[name] = self._offers.get(name, 0) + 1
                 return {"id": name, "frames": frames, "confidence": round(score, 3)}

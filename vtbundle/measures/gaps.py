@@ -22,6 +22,9 @@ def _stretch(lines: np.ndarray, start: float, end: float) -> np.ndarray:
 def _lower_wall(shapes: Shapes) -> np.ndarray:
     """Return the pharynx from the level of the velum's tip downwards."""
     wall, tip, velum = shapes.drawn("pharynx"), shapes.landmark("VT"), shapes.drawn("velum")
+    # Many scans cut off the lowest quarter of the wall.
+    last = np.maximum(np.isfinite(wall).sum(1, keepdims=True), wall.shape[1] * 3 // 4) - 1
+    wall = np.take_along_axis(wall, np.minimum(np.arange(wall.shape[1]), last), 1)
     reach = np.abs(velum - (velum[:, :1] + velum[:, -1:]) / 2)
     tip = np.where(np.isnan(tip), np.take_along_axis(velum, reach.argmax(1)[:, None], 1)[:, 0], tip)
     up = (wall[:, wall.shape[1] // 4] - wall[:, -1])[:, None].conj()

@@ -26,6 +26,7 @@ def walls(shapes: Shapes) -> tuple[np.ndarray, np.ndarray]:
     lower_lip = shapes.ours("lower_lip")[:, _LOWER_FRONT:]
     inner = np.hstack([lower_lip, shapes.ours("tongue"), shapes.drawn("epiglottis")])
     outer = np.hstack([shapes.ours("upper_lip")[:, _UPPER_FRONT:-1], outer_wall(shapes)])
+    inner += 0 * shapes.drawn("pharynx")[:, -1:]  # The line starts beside the wall's end.
     return inner[:, ::-1], outer[:, ::-1]
 
 

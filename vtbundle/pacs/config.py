@@ -103,6 +103,8 @@ class Destination:
             raise ValueError("Give either ae_title, host and port, or a url")
         if self.url and not re.match(r"https?://[^/@]+(/|$)", self.url):
             raise ValueError("Start the url with http:// or https://, and put logins in ~/.netrc")
+        if self.tls and self.url and not self.url.startswith("https"):
+            raise ValueError("With tls, start the url with https://")
         _check_title(self.ae_title or "-")
 
 

@@ -73,7 +73,7 @@ def _stow(config: Config, paths: Sequence[Path]) -> list[str]:
     for path in paths:
         try:
             with web.requesting():
-                answer = client.store_instances([pydicom.dcmread(path)])
+                answer = client.store_instances([dataset := pydicom.dcmread(path)])
         except web.WebError as error:
             if error.status not in _REFUSING:
                 raise UnavailableError(str(error)) from None
@@ -81,15 +81,21 @@ def _stow(config: Config, paths: Sequence[Path]) -> list[str]:
             continue
         if answer.get("FailedSOPSequence"):
             refused.append(_refusal(path, "listed as failed"))
-        else:
+        elif dataset.SOPInstanceUID in (
+            stored.get("ReferencedSOPInstanceUID")
+            for stored in answer.get("ReferencedSOPSequence", ())
+        ):
             path.unlink()
+        else:  # Such as a page that asks for a login.
+            raise UnavailableError("The destination answers, but confirms no storage")
     return refused
 
 
 def deliver(config: Config, outbox: Path) -> None:
-    """Send and delete each file in the folder."""
+    """Send and delete each result in the folder that is of a wanted kind."""
     send = _stow if config.destination.url else _c_store
-    if (paths := sorted(outbox.glob("*.dcm"))) and (refused := send(config, paths)):
+    paths = [path for kind in config.results for path in sorted(outbox.glob(f"{kind}_*.dcm"))]
+    if paths and (refused := send(config, paths)):
         raise RefusedError(
             f"The destination refused: {', '.join(dict.fromkeys(refused))}. "
             "Have it accept these, or take them out of results."

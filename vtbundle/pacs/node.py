@@ -23,7 +23,7 @@ from vtbundle.pacs.spool import Spool, State, sync
 from vtbundle.tracer import Tracer
 
 _TICK_S = 0.2
-_MOST_ATTEMPTS = 3
+_MOST_ATTEMPTS, _PATIENCE = 3, 10
 _log = logging.getLogger(__name__)
 
 
@@ -38,6 +38,7 @@ class Node:
         self._workers = {work: ThreadPoolExecutor(1) for work in works}
         self._jobs: dict[Callable, tuple[str, Future]] = {}
         self._settled: dict[str, tuple[float, State]] = {}
+        self._tried: dict[str, float] = {}
         self._started, self._pause_s, self._next_send = 0.0, 0.0, 0.0
 
     def stop(self) -> None:
@@ -79,7 +80,8 @@ class Node:
             self._jobs = {work: job for work, job in self._jobs.items() if not job[1].done()}
             busy = {key for key, _ in self._jobs.values()}
             try:
-                for key in self.spool.queued():
+                # Each series gets its turn, so that one which the PACS balks at holds up no other.
+                for key in sorted(self.spool.queued(), key=lambda key: self._tried.get(key, 0)):
                     if key not in busy:
                         self._advance(key)
                 if time.time() > swept + 3600:
@@ -103,14 +105,19 @@ class Node:
             self._settled.pop(key, None)
             return
         if spool.take_request(key, "retry"):
-            spool.set_state(key, State(delivered=spool.state(key).delivered))
+            unsent, state = any(spool.outbox(key).glob("*")), spool.state(key)
+            spool.set_state(
+                key, replace(state, status="sending" if unsent else "waiting", reason="")
+            )
             self._settled.pop(key, None)
         wait_s = self.config.stalled_s if self._receiver.is_sending(key) else self.config.quiet_s
         if now < max(arrival, self._started) + wait_s:
             return
         if self._settled.get(key, (None,))[0] != arrival:
             if self._is_new(key, state := spool.state(key)):
-                self._begin(self._trace, key)
+                # A sender that was late may be slow, and each partial result stays in the PACS.
+                if not state.delivered or now >= arrival + _PATIENCE * self.config.quiet_s:
+                    self._begin(self._trace, key)
                 return
             self._settled[key] = arrival, state
         state = self._settled[key][1]
@@ -134,6 +141,14 @@ class Node:
 
     def _guarded(self, work: Callable[[str], None], key: str) -> None:
         try:
+            self._attempt(work, key)
+        except OSError as error:
+            _log.error("The spool cannot be written: %s.", first_line(error))
+            time.sleep(5)
+        self._wake.set()
+
+    def _attempt(self, work: Callable[[str], None], key: str) -> None:
+        try:
             work(key)
         except UnsuitableError as error:
             self._end(key, "skipped", str(error))
@@ -143,13 +158,12 @@ class Node:
             self._end(key, "failed", f"The spool failed: {first_line(error)}. Mend it, and retry.")
         except Exception as error:  # Its message could quote the patient's tags.
             self._end(key, "failed", f"vtbundle met an error of its own: {type(error).__name__}.")
-        finally:
-            self._wake.set()
 
     def _trace(self, key: str) -> None:
         spool = self.spool
         paths, before = spool.images(key), spool.state(key)
         names = [path.name for path in paths]
+        shutil.rmtree(spool.outbox(key), ignore_errors=True)
         attempts = 1 + before.attempts * (before.status == "tracing")
         spool.set_state(key, State("tracing", "", names, before.delivered, attempts))
         if attempts > _MOST_ATTEMPTS:
@@ -166,7 +180,6 @@ class Node:
             write_dicom_results(series, measure(tracing), results, self.config.results)
             for path in (*results.iterdir(), results):
                 sync(path)
-            shutil.rmtree(spool.outbox(key), ignore_errors=True)
             results.rename(spool.outbox(key))
         finally:
             shutil.rmtree(results, ignore_errors=True)
@@ -180,10 +193,13 @@ class Node:
                 _log.warning("%s. Results are kept until it takes them.", error)
             self._pause_s = min(2 * self._pause_s or 0.5, self.config.retry_s)
             self._next_send = time.time() + self._pause_s
-            self.spool.set_state(key, replace(self.spool.state(key), reason=f"{error}."))
+            self._tried[key] = time.time()
+            if (state := self.spool.state(key)).reason != f"{error}.":
+                self.spool.set_state(key, replace(state, reason=f"{error}."))
         except RefusedError:
             self._pause_s = 0.0
             raise
         else:
             self._pause_s = 0.0
+            self._tried.pop(key, None)
             self._end(key, "delivered")

@@ -60,6 +60,11 @@ class State:
     attempts: int = 0
     time: float = field(default_factory=time.time)
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it has failed, or its results could not be sent."""
+        return self.status == "failed" or (self.status == "sending" and bool(self.reason))
+
 
 def _size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.glob("*/images/*"))
@@ -120,6 +125,10 @@ class Spool:
                     scratch.replace(path)
                     self._bytes += len(content)
                     self._counts[key] = self._counts.get(key, 0) + 1
+                elif self.state(key).status == "failed":  # It may have been the damaged one.
+                    self._bytes += len(content) - path.stat().st_size
+                    scratch.replace(path)
+                    (folder.parent / "retry").touch()
                 os.utime(folder)
                 sync(folder)
         finally:
@@ -184,7 +193,7 @@ class Spool:
 
     def request(self, key: str, action: str) -> None:
         """Ask the node to "retry" or "discard" a series that it set aside."""
-        if key not in self.queued() or self.state(key).status != "failed":
+        if key not in self.queued() or not self.state(key).is_stuck:
             raise InputError(f"{self.root} has no failed series {key}. See --status for the keys.")
         (self._series / key / action).touch()
 

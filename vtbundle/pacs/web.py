@@ -12,6 +12,7 @@ from dicomweb_client import DICOMwebClient
 from vtbundle.errors import InputError, VtbundleError
 from vtbundle.io.archives import MAX_BYTES
 from vtbundle.pacs.config import Tls
+from vtbundle.pacs.spool import hashed
 
 TOKEN = "VTBUNDLE_DICOMWEB_TOKEN"
 _STUDY = re.compile(r"(https?://[^@?#]+?)/studies/([\d.]+)(?:/series/([\d.]+))?/?")
@@ -29,12 +30,14 @@ class WebError(VtbundleError):
 def client(url: str, tls: Tls | None = None) -> DICOMwebClient:
     """Return a client that logs in with the token in the environment, or else by ~/.netrc."""
     session = requests.Session()
-    session.max_redirects = 0  # Patients' data goes only where the user has said.
+    session.max_redirects, session.trust_env = 0, False  # Patients' data goes by no other host.
     if token := os.environ.get(TOKEN):
         session.headers["Authorization"] = f"Bearer {token}"
-    if tls and tls.authority:
-        session.verify = str(tls.authority)
-        session.trust_env, session.auth = False, requests.utils.get_netrc_auth(url)
+    else:
+        session.auth = requests.utils.get_netrc_auth(url)
+    session.verify = (
+        str(tls.authority) if tls and tls.authority else os.environ.get("REQUESTS_CA_BUNDLE", True)
+    )
     if tls and tls.certificate:
         session.cert = (str(tls.certificate), str(tls.key or tls.certificate))
     web = DICOMwebClient(url.rstrip("/"), session, chunk_size=2**31, timeout=_TIMEOUT_S)
@@ -60,7 +63,7 @@ def requesting() -> Iterator[None]:
 
 
 def download(url: str, folder: Path) -> None:
-    """Fetch a study or a series, into a folder `series-<number>` for each series."""
+    """Fetch a study or a series, into a folder `<hash>-series-<number>` for each series."""
     if not (parts := _STUDY.fullmatch(url)):
         raise InputError(
             "The URL names no study. Write it as https://HOST/dicom-web/studies/UID, and put any "
@@ -73,7 +76,7 @@ def download(url: str, folder: Path) -> None:
             stored = (("application/dicom", "*"),)
             images = web.iter_series(study, only, stored) if only else web.iter_study(study, stored)
             for count, image in enumerate(images):
-                name = f"series-{int(image.get('SeriesNumber') or 0)}"
+                name = f"{hashed(study)[:8]}-series-{int(image.get('SeriesNumber') or 0)}"
                 if (home := homes.get(image.SeriesInstanceUID)) is None:
                     taken = (folder / name).exists()
                     home = folder / (f"{name}-{len(homes) + 1}" if taken else name)

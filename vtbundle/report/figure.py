@@ -7,6 +7,7 @@ import numpy as np
 
 from vtbundle.anatomy import COLOURS
 from vtbundle.errors import InputError, require
+from vtbundle.io.exchange.importing import on_scan
 from vtbundle.report.overlay import middle_frame, pixel_aspect, warning_of
 from vtbundle.report.sheets import shown, window
 from vtbundle.series import Series
@@ -29,6 +30,7 @@ def plot(
         ax: By default, the current axis.
         names: Write each landmark's name beside it.
     """
+    tracing = on_scan(tracing, series) if series else tracing
     frame = middle_frame(tracing) if frame is None else frame
     if not 0 <= frame < tracing.frame_count:
         raise InputError(

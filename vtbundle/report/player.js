@@ -54,6 +54,10 @@ for (const measure of data.measures) {
   measure.output = add(row, "output");
 }
 
+if (!shown().length) {
+  for (const { box } of data.measures.filter(({ box }) => !box.parentElement.hidden).slice(0, 4)) box.checked = true;
+}
+
 const switches = {
   contours: data.contours.length, landmarks: data.landmarks.length, names: data.landmarks.length,
   centreline: data.mostArea, rulers: true, closer: data.closeUp,
@@ -66,6 +70,7 @@ byId("doubt").hidden = !doubtful.size;
 byId("span").hidden = !data.times;
 
 slider.max = data.count - 1;
+slider.value = [...Array(data.count).keys()].find((frame) => !untraced.has(frame)) ?? 0;
 slider.oninput = () => goTo(slider.valueAsNumber);
 byId("play").onclick = () => setPlaying(playing === null);
 byId("back").onclick = () => goTo(slider.valueAsNumber - 1);

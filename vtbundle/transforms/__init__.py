@@ -1,6 +1,7 @@
 """Transforms that the bundles' configs name."""
 
 from vtbundle.transforms.contours import (
+    BridgeLipsd,
     DropOutsided,
     FlagDoubtfuld,
     PointsToTracingd,
@@ -26,6 +27,7 @@ from vtbundle.transforms.loading import LoadSeriesd, MarkBlankFramesd
 from vtbundle.transforms.view import SampleViewd, ScaleViewsd
 
 __all__ = [
+    "BridgeLipsd",
     "DropOutsided",
     "EdgeClassesd",
     "FixedAugmentd",

@@ -10,10 +10,14 @@ from monai.transforms import Transform
 from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.contours.contacts import settle
 from vtbundle.contours.pose import pixel_mm
+from vtbundle.contours.seam import bridge_lips
 from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
 from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
+from vtbundle.transforms.view import air_level
+
+_FRAMES = 256  # At a time, so that no copy of a long clip is made.
 
 
 class SteadyPointsd(Transform):
@@ -34,6 +38,25 @@ class SteadyPointsd(Transform):
             return dict(data)
         scale = pixel_mm(data["poses"])
         return {**data, "points": steady(data["points"], time_s, scale, self.skull, self.moving)}
+
+
+class BridgeLipsd(Transform):
+    """Bring the lips together where the image between them has `share` of their brightness."""
+
+    def __init__(self, share: float) -> None:
+        self.share = share
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        frames, points, scale = (
+            data["series"].frames,
+            data["points"].copy(),
+            pixel_mm(data["poses"]),
+        )
+        for start in range(0, len(frames), _FRAMES):
+            part = slice(start, start + _FRAMES)
+            air = air_level(frames[part]).ravel()
+            points[part] = bridge_lips(frames[part], air, points[part], scale[part], self.share)
+        return {**data, "points": points}
 
 
 class SettleContactsd(Transform):

@@ -1,7 +1,6 @@
 """Each format: there and back, and against files written as the other program writes them."""
 
 import json
-import os
 from dataclasses import replace
 
 import jsonschema
@@ -15,6 +14,8 @@ from support import landmark_array, write_dicom
 
 import vtbundle
 from vtbundle import VtbundleError, export, read_tracing
+from vtbundle.geometry import resample
+from vtbundle.measures.measuring import measure
 
 
 @pytest.fixture(scope="module")
@@ -161,13 +162,38 @@ def test_a_file_that_is_not_what_it_says_is_named(tmp_path, name):
         read_tracing(tmp_path / name)
 
 
-def test_an_edited_table_is_not_passed_over(tmp_path, clip):
+def test_an_edited_table_is_not_passed_over_and_moves_its_landmark(tmp_path, clip):
     vtbundle.write_results(*clip, tmp_path)
-    os.utime(tmp_path / "tracing.npz", (0, 0))
     assert read_tracing(tmp_path).provenance == clip[1].provenance
-    export(replace(clip[1], landmarks={"UT": clip[1].landmarks["LT"]}), tmp_path / "landmarks.csv")
+    tongue = clip[1].contours["tongue"].copy()
+    tongue[2] += 4
+    export(replace(clip[1], contours={"tongue": tongue}), tmp_path / "contours.csv")
     with pytest.raises(VtbundleError, match="no longer agrees"):
         read_tracing(tmp_path)
+    back = read_tracing(tmp_path / "contours.csv")
+    np.testing.assert_allclose(back.landmarks["TT"], tongue[:, 7], atol=0.001)
+    assert back.spacing_mm == (2, 2) and back.placed_by[2] == "person: in a table"
+
+
+def test_a_gap_in_a_contour_survives_imagej(tmp_path, clip):
+    tracing = clip[1].of_frame(0)
+    tracing.contours["tongue"][0, 12:30] = np.nan
+    export(tracing, tmp_path / "a.zip")
+    back = read_tracing(tmp_path / "a.zip")
+    assert not back.own_points
+    np.testing.assert_allclose(back.contours["tongue"], tracing.contours["tongue"], atol=0.001)
+
+
+@pytest.mark.parametrize("count", [40, 90])
+def test_a_reversed_tongue_with_landmarks_gives_our_measures(tmp_path, clip, count):
+    tracing = clip[1].of_frame(0)
+    tongue = resample(tracing.contours["tongue"][0], count)[None, ::-1]
+    export(replace(tracing, contours=tracing.contours | {"tongue": tongue}), tmp_path / "a.zip")
+    ours, back = (
+        measure(t).values for t in (tracing, read_tracing(tmp_path / "a.zip", spacing_mm=2))
+    )
+    for name in ("tongue_tip_degree", "tongue_body_degree", "velopharyngeal_gap"):
+        assert back[name] == pytest.approx(ours[name], abs=0.5)
 
 
 def test_markups_keep_the_rules_of_slicers_schema(tmp_path, clip):

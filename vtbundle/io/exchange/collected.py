@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
+from vtbundle.contours.foreign import any_backwards
 from vtbundle.errors import InputError
 from vtbundle.series import MAX_SIDE, Series
 from vtbundle.tracing import Tracing
@@ -28,7 +29,7 @@ class Collected:
     """The points of one file, by name and frame.
 
     Attributes:
-        frame_count, frame_shape, time_s, doubtful: What the file says of these.
+        frame_count, frame_shape, time_s, doubts: What the file says of these.
         digest: That of the scan's pixels, if the file has it.
         unplaced: Whether the file names no frame, so that frame 0 is only right for a still.
         skipped: Names in the file that are none of ours.
@@ -41,7 +42,7 @@ class Collected:
         self.frame_count = 0
         self.frame_shape: tuple[int, int] | None = None
         self.time_s: np.ndarray | None = None
-        self.doubtful: np.ndarray | None = None
+        self.doubts: dict[int, bool] = {}
         self.digest: str | None = None
         self.skipped: set[str] = set()
 
@@ -110,7 +111,14 @@ class Collected:
                 arrays[name][frame + (shift or 0), : len(line)] = line
             for frame, value in self.confidence.get(name, {}).items():
                 rated[name][frame + (shift or 0)] = value
-        own_frames = count == self.frame_count and not shift
+        flags, timed = np.zeros(count, bool), count == self.frame_count and not shift
+        flags[
+            [
+                f + (shift or 0)
+                for f, flag in self.doubts.items()
+                if flag and 0 <= f + (shift or 0) < count
+            ]
+        ] = True
         provenance = {
             "origin": f"imported from {self.kind}",
             "own_points": any(sizes[n] != {CONTOUR_POINTS[n]} for n in sizes if n in ARTICULATORS),
@@ -119,17 +127,19 @@ class Collected:
             provenance["pixels_sha256"] = self.digest
         if not scan:
             provenance |= {"size_unknown": not self.frame_shape, "length_unknown": True}
-        return Tracing(
+        tracing = Tracing(
             frame_count=count,
             frame_shape=shape,
             contours={n: xy for n, xy in arrays.items() if n in ARTICULATORS},
             landmarks={n: xy[:, 0] for n, xy in arrays.items() if n in LANDMARKS},
             confidence={n: values for n, values in rated.items() if n in LANDMARKS},
             contour_confidence={n: values for n, values in rated.items() if n in ARTICULATORS},
-            doubtful=self.doubtful if own_frames else None,
-            time_s=self.time_s if own_frames else None,
+            doubtful=flags if self.doubts else None,
+            time_s=self.time_s if timed else None,
             provenance=provenance,
         )
+        provenance["own_points"] = provenance["own_points"] or any_backwards(tracing)
+        return tracing
 
 
 def drawn_points(tracing: Tracing, name: str, frame: int) -> np.ndarray:

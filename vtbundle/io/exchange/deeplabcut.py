@@ -14,6 +14,7 @@ from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, key, number, rows
 from vtbundle.io.tables import write_table
 from vtbundle.tracing import Tracing
 
+_LEAST_LIKELIHOOD = 0.6  # DeepLabCut's own cut-off.
 _HEADS = ("scorer", "individuals", "bodyparts", "coords")
 
 
@@ -69,6 +70,8 @@ def read_deeplabcut(path: Path) -> Collected:
             line = [[number(path, row, at.get(axis)) for axis in "xy"] for at in own]
             rated = [number(path, row, at.get("likelihood")) for at in own]
             found.add(name, frame, line, sum(rated) / len(rated))
+            if any(value < _LEAST_LIKELIHOOD for value in rated):
+                found.doubts[frame] = True
     return found
 
 

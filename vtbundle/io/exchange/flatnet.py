@@ -19,8 +19,18 @@ _MAX_MISFIT_MM = 14  # Real heads have under 9, and shuffled landmarks over 25.
 def _pairs(path: Path) -> list[Row]:
     """Return the rows below any title or header."""
     found = list(islice(rows(path), _MAX_LINES))
-    start = next((i for i, row in enumerate(found) if is_number(row.cell(0))), len(found))
+    start = next(
+        (i for i, row in enumerate(found) if any(map(is_number, filter(None, row.cells)))),
+        len(found),
+    )
     return found[start:]
+
+
+def pictures_of(path: Path) -> list[Path]:
+    """Return the PNG of a label's name beside it or, as Flat-net has it, in a folder nearby."""
+    folders = [path.parent, *path.absolute().parent.parent.glob("*[pP][nN][gG]*")]
+    found = [file for folder in folders if (file := folder / f"{path.stem}.png").is_file()]
+    return found[:1] if found and found[0].parent == path.parent else found
 
 
 def is_flatnet(path: Path) -> bool:

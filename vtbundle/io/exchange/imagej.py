@@ -13,6 +13,7 @@ from vtbundle.io.exchange.collected import Collected, our_name
 from vtbundle.tracing import Tracing
 
 _MAX_BYTES = 2**30
+_KNOWN = "known_points"  # Which of a contour's points a ROI has, if it lacks some.
 _DRAWN = (ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.POINT)
 
 
@@ -46,7 +47,9 @@ def _rois(path: Path) -> list[tuple[str, ImagejRoi]]:
 def _structure(label: str) -> str | None:
     """Return what a name such as 1612_P1_F0952_soft-palate ends in. ImageJ adds -1 to a copy."""
     label = re.sub(r"soft[\s_-]palate$", "velum", re.sub(r"-\d+$", "", label.strip()), flags=re.I)
-    words = re.split(r"[\s_]+", label)
+    words = re.split(r"[\s_-]+", label.lower())
+    if words[-1] == "incisor" and {"upper", "lower", "mandible"} & set(words):
+        return None  # The outline of a tooth, which ours is not.
     return our_name("_".join(words[-2:])) or our_name(words[-1])
 
 
@@ -64,13 +67,20 @@ def read_imagej(path: Path) -> Collected:
             raise InputError(f"{path} has {name} as a shape. Draw it as a line, or as a point.")
         position = max(roi.t_position, roi.z_position, roi.position)
         found.unplaced |= not position
-        found.add(name, max(position - 1, 0), roi.coordinates())
+        points = roi.coordinates()
+        if (known := str(roi.properties.get(_KNOWN, "")).strip("[]")).count("1") == len(points):
+            points, drawn = np.full((len(known), 2), np.nan), points
+            points[np.array(list(known)) == "1"] = drawn
+        found.add(name, max(position - 1, 0), points)
     return found
 
 
 def _roi(name: str, frame: int, points: np.ndarray) -> ImagejRoi:
     label = "soft-palate" if name == "velum" else name.replace("_", "-")
-    roi = ImagejRoi.frompoints(points, name=f"{frame + 1:04}_{label}")
+    known = np.isfinite(points).all(1)
+    roi = ImagejRoi.frompoints(points[known], name=f"{frame + 1:04}_{label}")
+    if not known.all():
+        roi.properties = {_KNOWN: f"[{''.join(map(str, known.astype(int)))}]"}
     roi.roitype = ROI_TYPE.POINT if name in LANDMARKS else ROI_TYPE.POLYLINE
     roi.position = frame + 1
     return roi
@@ -83,6 +93,6 @@ def write_imagej(tracing: Tracing, path: Path) -> None:
         _roi(name, int(frame), points)
         for frame in np.flatnonzero(tracing.traced)
         for name, lines in parts.items()
-        if len(points := lines[frame][np.isfinite(lines[frame]).all(1)])
+        if np.isfinite(points := lines[frame]).any()
     )
     roiwrite(path, list(rois), mode="w")

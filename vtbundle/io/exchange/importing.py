@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from vtbundle.contours.corrections import edited
 from vtbundle.errors import InputError, first_line
 from vtbundle.io.exchange import deeplabcut, flatnet, imagej, own_csv, slicer, usc_track
 from vtbundle.io.exchange.collected import Collected
@@ -15,7 +16,7 @@ from vtbundle.tracing import Tracing
 
 _TABLES = (".csv", ".tsv", ".txt")
 _ENDING = re.compile(
-    r"(\.tracing\.npz|(_track)?\.mat|([._-]?roi(s|set))?\.zip|\.mrk\.json|(DLC_.*)?\.csv)$",
+    r"(\.tracing\.npz|(_track)?\.mat|([._-]?roi(s|set))?\.zip|\.mrk\.json|(DLC_.*|[._-](contours|landmarks))?\.csv)$",
     re.IGNORECASE,
 )
 _KNOWN = (
@@ -32,7 +33,7 @@ def label_stem(path: Path) -> str:
 def _is_table(path: Path) -> bool:
     if header := own_csv.header_of(path):
         return "x_px" in map(key, header.cells)
-    is_pair = path.with_suffix(".png").is_file() and flatnet.is_flatnet(path)
+    is_pair = bool(flatnet.pictures_of(path)) and flatnet.is_flatnet(path)
     return is_pair or bool(deeplabcut.header_of(path))
 
 
@@ -114,4 +115,9 @@ def import_tracing(
                 f"{path} is cut off, damaged or not what its name says "
                 f"({first_line(error)}). {_KNOWN}"
             ) from error
+        if (
+            path.name.lower() in own_csv.NAMES
+            and (saved := path.with_name("tracing.npz")).is_file()
+        ):
+            tracing = edited(load_tracing(saved), tracing)
     return on_scan(tracing, scan, path) if scan else tracing

@@ -1,5 +1,6 @@
 """Read our `contours.csv` and `landmarks.csv`, also after a trip through a spreadsheet."""
 
+import re
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,8 @@ _MAX_POINT = 10_000
 _COLUMNS = (
     "frame", "time_s", "articulator", "landmark", "point", "x_px", "y_px", "confidence", "doubtful",
 )  # fmt: skip
-_FLAGS = {"1": True, "true": True, "0": False, "false": False}
+_FLAGS = {"true": 1, "false": 0}
+_PAIRED = re.compile(r"(|.*[._-])(contours|landmarks)\.csv", re.IGNORECASE)
 
 
 def header_of(path: Path) -> Row | None:
@@ -78,8 +80,12 @@ class _Reader:
             self.confidence[name, frame] = number(path, row, at.get("confidence"))
         if frame not in self.times or np.isnan(self.times[frame]):
             self.times[frame] = number(path, row, at.get("time_s"))
-        if (flag := row.cell(at.get("doubtful")).lower()) in _FLAGS:
-            self.doubts[frame] = _FLAGS[flag]
+        if self.doubts.get(frame) is not True:
+            flag = _FLAGS.get(row.cell(at.get("doubtful")).lower())
+            if not np.isnan(
+                value := number(path, row, at.get("doubtful")) if flag is None else flag
+            ):
+                self.doubts[frame] = bool(value)
         if (xy[0] != xy[0]) != (xy[1] != xy[1]):
             raise InputError(
                 f"{path}, line {row.line}: a point lacks x or y. Give both or neither."
@@ -91,11 +97,18 @@ class _Reader:
             )
 
 
+def pair_of(path: Path) -> list[Path]:
+    """Return a table and its partner, such as anna.contours.csv and anna.landmarks.csv."""
+    if not (named := _PAIRED.fullmatch(path.name)):
+        return [path]
+    names = [f"{named[1]}{name}".lower() for name in NAMES]
+    return [file for file in sorted(path.parent.iterdir()) if file.name.lower() in names] or [path]
+
+
 def read_own_csv(path: Path) -> Collected:
     """Return the points of a file and, if it keeps its name, those of its partner beside it."""
     found, reader = Collected(path, "CSV files"), _Reader()
-    pair = [file for file in sorted(path.parent.iterdir()) if file.name.lower() in NAMES]
-    for file in pair if path.name.lower() in NAMES else [path]:
+    for file in pair_of(path):
         reader.read(file)
     sizes: dict[str, int] = defaultdict(int)
     for (name, _), own in reader.points.items():
@@ -113,6 +126,5 @@ def read_own_csv(path: Path) -> Collected:
     found.frame_count = len(frames)
     if len(known := np.flatnonzero(np.isfinite(times))) and known[-1] == len(times) - 1:
         found.time_s = np.interp(frames, np.r_[-1e-9, known], np.r_[0, times[known]])
-    if reader.doubts:
-        found.doubtful = np.array([reader.doubts.get(frame, False) for frame in frames])
+    found.doubts = reader.doubts
     return found

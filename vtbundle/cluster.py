@@ -1,0 +1,67 @@
+"""Trace a batch on a Dask cluster, whose workers see the same files under the same paths."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from distributed import Client, KilledWorker, as_completed
+
+from vtbundle.batch import Item, Job, Outcome
+from vtbundle.errors import VtbundleError
+from vtbundle.io.archives import Member
+from vtbundle.io.discovery import Scan
+from vtbundle.tracer import Tracer
+
+
+@lru_cache(maxsize=1)
+def _tracer(bundle: Path, model: str | None) -> Tracer:
+    return Tracer(bundle)
+
+
+def _run(job: Job, bundle: Path, model: str, item: Item) -> Outcome:
+    tracer = _tracer(bundle, model)
+    if tracer.fingerprint != model:
+        raise VtbundleError(f"A worker has another vtbundle or {bundle}. Give all the same.")
+    return job.run(tracer.pipeline, item)
+
+
+def _absolute(scan: Scan) -> Scan:
+    files = (
+        replace(file, archive=file.archive.absolute())
+        if isinstance(file, Member)
+        else file.absolute()
+        for file in scan.files
+    )
+    return replace(scan, files=tuple(files))
+
+
+def trace_on_cluster(
+    address: str, job: Job, tracer: Tracer, items: Sequence[Item]
+) -> Iterator[tuple[Scan, Outcome]]:
+    """Yield each scan's outcome as it comes. Dask gives a lost worker's scans to another."""
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError):
+        raise VtbundleError(f"No Dask scheduler answers at {address}. Check the address.") from None
+    textgrid = job.analysis.textgrid and Path(job.analysis.textgrid).absolute()
+    job = job._replace(
+        output=job.output.absolute(), analysis=replace(job.analysis, textgrid=textgrid)
+    )
+    with client:
+        shared = job, tracer.root.absolute(), tracer.fingerprint
+        scans = {
+            client.submit(
+                _run, *shared, {**item, "source": _absolute(item["source"])}, pure=False
+            ): item["source"]
+            for item in items
+        }
+        for future in as_completed(scans, loop=client.loop):
+            scan = scans.pop(future)
+            try:
+                yield scan, future.result()
+            except KilledWorker:
+                note = (
+                    f"{scan.source} ended each worker that it was given to. Give them more memory."
+                )
+                yield scan, Outcome("failed", note)
