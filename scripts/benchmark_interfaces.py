@@ -89,9 +89,7 @@ def node(series: Path, scratch: Path) -> None:
         for done in range(3):
             send_series(port, read(), 200)
             waits.append(seconds(lambda: wait_for(done + 1), 1))  # noqa: B023
-        print(
-            f"node, 200 frames: {statistics.median(waits):.1f} s from the last image, 2 of them quiet"
-        )
+        print(f"node, 200 frames: {statistics.median(waits):.1f} s after the last image")
         began = time.perf_counter()
         with ThreadPoolExecutor(4) as senders:
             list(senders.map(lambda _: send_series(port, read(), 25), range(50)))

@@ -6,7 +6,7 @@
 # OUTLINES and MASKS are the folders that prepare_usc_timit.py reads. RUNS receives three bundles:
 #   simulated   sees no real scan, and splits the outlines into articulators
 #   held_out    goes on from it with six speakers, so that F4 and M4 can be scored
-#   shipped     goes on from that with all eight
+#   shipped     the same, with all eight
 set -euo pipefail
 usage="usage: reproduce_weights.sh OUTLINES MASKS RUNS"
 outlines=${1:?$usage} masks=${2:?$usage} runs=${3:?$usage}
@@ -15,17 +15,18 @@ bundle=$root/bundles/vocal_tract
 
 train() {
     python -m monai.bundle run training --config_file "$bundle/configs/train.yaml" \
-        --bundle_root "$bundle" --val_interval 10 --output_dir "$runs/$1" "${@:2}"
+        --bundle_root "$bundle" --output_dir "$runs/$1" "${@:2}"
 }
 
-go_on_from() {
-    train "$2" --initial_weights "$runs/$1/models/model.pt" --dataset_dir "$runs/usc-timit" \
-        --simulated_scans 16000 --traced_share 0.4 --validation_speakers "[]" "${@:3}"
+train_on_outlines() {
+    train "$1" --initial_weights "$runs/simulated/models/model.pt" --dataset_dir "$runs/usc-timit" \
+        --simulated_scans 16000 --traced_share 0.45 --validation_speakers "[]" \
+        --epochs 12 --learning_rate 0.002 --val_interval 12 "${@:2}"
 }
 
-train simulated --simulated_scans 24000 --epochs 80 --learning_rate 0.005
+train simulated --simulated_scans 24000 --epochs 80 --learning_rate 0.005 --val_interval 10
 python "$root/scripts/prepare_usc_timit.py" "$outlines" --masks "$masks" -o "$runs/usc-timit" \
     --bundle "$runs/simulated"
-go_on_from simulated held_out --epochs 50 --learning_rate 0.003 --left_out_speakers "[F4,M4]"
-go_on_from held_out shipped --epochs 10 --learning_rate 0.001
+train_on_outlines held_out --left_out_speakers "[F4,M4]"
+train_on_outlines shipped
 echo "To ship them, copy $runs/shipped/models/model.pt to $bundle/models/."

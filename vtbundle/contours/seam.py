@@ -15,7 +15,7 @@ _WIDEST_MM = 4.5
 # Three paths from inside one lip to inside the other, side by side, in mm.
 _PATHS = np.linspace(-6, 6, 17) + 1j * np.array([[-2], [0], [2]])
 _SEAM, _ABOVE, _BELOW = slice(5, 12), slice(8), slice(9, None)
-_SPREAD_MM = 7.0
+_SPREAD_MM, _EASE = 7.0, 0.06
 
 
 def bridge_lips(
@@ -27,7 +27,7 @@ def bridge_lips(
         air: Each frame's brightness of air.
         scale: Each frame's mm to a pixel, (F, 2).
         share: The lips are joined if some path between them stays this bright, as a share of the
-            lips' own brightness. From 0.1 below that, they begin to close.
+            lips' usual brightness. From a little below that, they begin to close.
     """
     upper, lower = (as_complex(points[:, index] * scale[:, None]) for index in (_UPPER, _LOWER))
     met = approach(upper, lower)
@@ -36,11 +36,18 @@ def bridge_lips(
     down = unit(lower[:, 3:].mean(1) - upper[:, 5:].mean(1))
     paths = (above + below)[:, None, None] / 2 + down[:, None, None] * _PATHS
     x, y = np.moveaxis(as_xy(paths) / scale[near, None, None], -1, 0)
-    pixels, at = frames[near].astype(np.float32), np.indices(x.shape)[0]
-    seen = (map_coordinates(pixels, [at, y, x], order=1) - air[near, None, None]).clip(0)
-    tissue = np.sqrt(seen[..., _ABOVE].max(2) * seen[..., _BELOW].max(2))
-    brightest = np.nan_to_num(seen[..., _SEAM].min(2) / np.where(tissue, tissue, np.nan)).max(1)
-    step = ((below - above) / 2 * np.interp(brightest, [share - 0.1, share], [0, 1]))[:, None]
+    seen = np.reshape(
+        [
+            map_coordinates(frames[i].astype(np.float32), at, order=1) - air[i]
+            for i, *at in zip(near, y, x, strict=True)
+        ],
+        x.shape,
+    ).clip(0)
+    # Lips brighten as they move and dim as they round, so the whole clip sets the standard.
+    tissue = np.sqrt(seen[..., _ABOVE].max((1, 2)) * seen[..., _BELOW].max((1, 2)))
+    usual = np.median(tissue[tissue > 0]) if (tissue > 0).any() else np.inf
+    brightest = np.nan_to_num(seen[..., _SEAM].min(2).max(1) / usual)
+    step = ((below - above) / 2 * np.interp(brightest, [share - _EASE, share], [0, 1]))[:, None]
     result = points.copy()
     for index, lip, foot, way in ((_UPPER, upper, above, 1), (_LOWER, lower, below, -1)):
         pull = np.exp(-((np.abs(lip - foot[:, None]) / _SPREAD_MM) ** 2))

@@ -51,8 +51,8 @@ def read_textgrid(path: Path, offset_s: float = 0.0) -> list[Tier]:
     tiers = [tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)]
     if len(grid.tiers) != declared:
         raise InputError(f"{path} is cut off: it lacks a tier. Save it from Praat again.")
-    last = grid.tiers[-1] if grid.tiers else None
-    if last in tiers and (not last.entries or last.entries[-1].end < last.maxTimestamp - 1e-6):
+    ends = [(t.entries[-1].end if t.entries else 0, t.maxTimestamp) for t in tiers[-1:]]
+    if any(end < declared_end - 1e-6 for end, declared_end in ends):
         raise InputError(
             f"{path} is cut off, or its last tier ends early. Save it from Praat again."
         )

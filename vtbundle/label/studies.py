@@ -191,11 +191,8 @@ class Studies:
         if not (path := self.label_path(name)).exists():
             return
         label = load_tracing(path)
-        left = (
-            []
-            if frames is None
-            else np.setdiff1d(np.flatnonzero(label.traced), frame_list(frames, label))
-        )
+        left = np.flatnonzero(label.traced)
+        left = np.setdiff1d(left, left if frames is None else frame_list(frames, label))
         save_tracing(label, self.root / f"labels/withdrawn/{name}.{time.time_ns()}.npz")
         if len(left):
             save_tracing(label.only(left), path)

@@ -12,7 +12,7 @@ CONSTRICTIONS = {
     "tongue_body": "tongue_body_degree",
     "velopharyngeal_port": "velopharyngeal_gap",
 }
-_REOPENED_MM = 1.0  # A closure lasts until the gap has grown to this.
+_REOPENED_MM = 2.0  # A closure lasts until the gap has grown to this.
 _GESTURE_MM = 3.0  # The least that a gap must narrow, and widen again.
 _SPEED_SHARE = 0.2
 _SMOOTHING_S = 0.012

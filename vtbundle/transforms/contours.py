@@ -17,8 +17,6 @@ from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
 from vtbundle.transforms.view import air_level
 
-_FRAMES = 256  # At a time, so that no copy of a long clip is made.
-
 
 class SteadyPointsd(Transform):
     """Average each part over the frames that are near in time and in which it has hardly moved.
@@ -47,16 +45,9 @@ class BridgeLipsd(Transform):
         self.share = share
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        frames, points, scale = (
-            data["series"].frames,
-            data["points"].copy(),
-            pixel_mm(data["poses"]),
-        )
-        for start in range(0, len(frames), _FRAMES):
-            part = slice(start, start + _FRAMES)
-            air = air_level(frames[part]).ravel()
-            points[part] = bridge_lips(frames[part], air, points[part], scale[part], self.share)
-        return {**data, "points": points}
+        frames, scale = data["series"].frames, pixel_mm(data["poses"])
+        air = np.concatenate([air_level(p) for p in np.array_split(frames, len(frames) // 256 + 1)])
+        return {**data, "points": bridge_lips(frames, air, data["points"], scale, self.share)}
 
 
 class SettleContactsd(Transform):

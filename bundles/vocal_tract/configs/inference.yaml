@@ -47,7 +47,7 @@ postprocessing:
   _target_: Compose
   transforms:
     - {_target_: vtbundle.transforms.SteadyPointsd, skull: [0.25, 1.5], moving: [0.02, 0.7]}
-    - {_target_: vtbundle.transforms.BridgeLipsd, share: 0.58}
+    - {_target_: vtbundle.transforms.BridgeLipsd, share: 0.61}
     - {_target_: vtbundle.transforms.SettleContactsd, closed_mm: 1.0, open_mm: 1.8}
     - _target_: vtbundle.transforms.DropOutsided
     - _target_: vtbundle.transforms.PointsToTracingd
