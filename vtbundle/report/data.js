@@ -26,4 +26,4 @@ for (const measure of data.measures) measure.values = decode(measure.values, Flo
 const shown = () => data.measures.filter((measure) => measure.box.checked);
 const digits = ({ unit }) => (unit ? 1 : 2);
 const worded = (measure, frame) =>
-  Number.isNaN(measure.values[frame]) ? "–" : `${measure.values[frame].toFixed(digits(measure))} ${measure.unit}`;
+  Number.isNaN(measure.values[frame]) ? "–" : `${measure.values[frame].toFixed(digits(measure)).replace(/^-(?=[0.]+$)/, "")} ${measure.unit}`;

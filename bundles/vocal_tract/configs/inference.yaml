@@ -8,7 +8,7 @@ fps: null            # in place of the file's own times
 sequence: false      # take a folder's images as the frames of one clip
 textgrid: null       # a TextGrid, or a folder with one of each scan's name
 textgrid_offset_s: 0 # the TextGrid's time at the first frame
-area_model: [3.141593, 2]  # alpha and beta in alpha * (width / 2) ** beta
+area_model: [3.141592653589793, 2]  # alpha and beta in alpha * (width / 2) ** beta
 dicom: false         # also write the results as DICOM
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
