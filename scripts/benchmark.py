@@ -94,7 +94,9 @@ def tracing(bundle: str, clip: Path, out: Path, repeats: int) -> None:
         "monai.bundle run": inference,
     }
     for name, command in commands.items():
-        seconds, memory, _ = median_run(repeats, *command, out)
+        # A new folder each time, because finished inputs are skipped.
+        runs = sorted(measure(*command, tempfile.mkdtemp(dir=out)) for _ in range(repeats))
+        seconds, memory, _ = runs[repeats // 2]
         print(f"  whole command, {name}: {seconds:.1f} s, {memory:.2f} GB")
     if bundle == "semantic_edge":
         rate = float(median_run(repeats, "-c", GREEDY_TRACER, clip)[2].split()[-1])
