@@ -153,6 +153,11 @@ class Tracing:
         return self._mapped(padded, frame_count=count, time_s=None)
 
     @property
+    def lines(self) -> dict[str, np.ndarray]:
+        """The contours, and each landmark as a line of one point. They share this one's memory."""
+        return self.contours | {name: xy[:, None] for name, xy in self.landmarks.items()}
+
+    @property
     def labels(self) -> "Tracing":
         """The frames to learn from or score against: the confirmed ones, if it tells them apart."""
         return self if self.confirmed is None else self.only(np.flatnonzero(self.confirmed))

@@ -73,7 +73,7 @@ def items_of(label: Path, series: Series, tracing: Tracing, witness: Witness | N
     if tracing.confirmed is not None and not tracing.confirmed.any():
         raise InputError(f"{label} confirms no frame. Confirm some in the editor, or remove it.")
     tracing = tracing.labels
-    drawn = [*tracing.contours.values(), *(xy[:, None] for xy in tracing.landmarks.values())]
+    drawn = tracing.lines.values()
     fullest = np.argmax(sum(np.isfinite(xy).sum((1, 2)) for xy in drawn) * ~series.blank)
     seen, seen_pose = _seen(replace(series, frames=series.frames[fullest], time_s=None), witness)
     tracing = as_ours(tracing, seen_pose)

@@ -41,9 +41,7 @@ class Draft:
         groups = {g: {n: a.copy() for n, a in getattr(tracing, g).items()} for g in NAMED_GROUPS}
         self._tracing = replace(tracing, **groups)  # type: ignore[arg-type]
         self.confirmed, self.placed_by = tracing.confirmed.copy(), tracing.placed_by.astype(object)
-        self.lines = self._tracing.contours | {
-            n: xy[:, None] for n, xy in self._tracing.landmarks.items()
-        }
+        self.lines = self._tracing.lines
         self._rated = self._tracing.contour_confidence | self._tracing.confidence
         self._history: list[_Before] = []
         self.suggested = frames_to_review(tracing)

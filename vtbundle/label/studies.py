@@ -145,8 +145,9 @@ class Studies:
     @property
     def tracer(self) -> Tracer:
         """The newest model, which another process may have trained."""
-        if not self._loaded or self._loaded[0] != self.models()[-1]:
-            self._loaded = self.models()[-1], Tracer(self.models()[-1])
+        newest = self.models()[-1]
+        if not self._loaded or self._loaded[0] != newest:
+            self._loaded = newest, Tracer(newest)
         return self._loaded[1]
 
     def label_path(self, name: str) -> Path:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vtbundle.anatomy import CONTOUR_INDEX, CONTOUR_POINTS
+from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, CONTOUR_POINTS
 from vtbundle.contours.conform import conform
 from vtbundle.contours.foreign import spans, without_padding
 from vtbundle.contours.pose import fit_pose, pixel_mm
@@ -90,3 +90,26 @@ class Shapes:
             return 1.0
         poses = (fit_pose(self._ours[known.argmax()], mirrored=m) for m in (False, True))
         return float(max(1 / pixel_mm(pose).mean() for pose in poses))
+
+    @cached_property
+    def lower_wall(self) -> np.ndarray:
+        """The pharynx from the level of the velum's tip downwards."""
+        wall, tip, velum = self.drawn("pharynx"), self.landmark("VT"), self.drawn("velum")
+        # Many scans cut off the lowest quarter of the wall.
+        last = np.maximum(np.isfinite(wall).sum(1, keepdims=True), wall.shape[1] * 3 // 4) - 1
+        wall = np.take_along_axis(wall, np.minimum(np.arange(wall.shape[1]), last), 1)
+        reach = np.abs(velum - (velum[:, :1] + velum[:, -1:]) / 2)
+        tip = np.where(
+            np.isnan(tip), np.take_along_axis(velum, reach.argmax(1)[:, None], 1)[:, 0], tip
+        )
+        up = (wall[:, wall.shape[1] // 4] - wall[:, -1])[:, None].conj()
+        depth = np.maximum.accumulate(-(wall * up).real, axis=1)
+        return between(
+            wall, index_at(depth, -(tip[:, None] * up).real), np.array(wall.shape[1] - 1)
+        )
+
+    @cached_property
+    def outer_wall(self) -> np.ndarray:
+        """The wall (F, N) that the tongue faces: palate, velum to VT, and pharynx below it."""
+        velum = self.ours("velum")[:, 1 : ANCHORS["velum"]["VT"] + 1]
+        return np.hstack([self.ours("palate"), velum, self.lower_wall])

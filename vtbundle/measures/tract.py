@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.contours.proximity import Approach, feet, unit
-from vtbundle.measures.gaps import outer_wall
 from vtbundle.measures.shapes import Shapes, arc_of, evenly
 
 STATIONS = 40
@@ -25,7 +24,7 @@ def walls(shapes: Shapes) -> tuple[np.ndarray, np.ndarray]:
     """Return the airway's inner and outer wall (F, N), both from the larynx to the lips."""
     lower_lip = shapes.ours("lower_lip")[:, _LOWER_FRONT:]
     inner = np.hstack([lower_lip, shapes.ours("tongue"), shapes.drawn("epiglottis")])
-    outer = np.hstack([shapes.ours("upper_lip")[:, _UPPER_FRONT:-1], outer_wall(shapes)])
+    outer = np.hstack([shapes.ours("upper_lip")[:, _UPPER_FRONT:-1], shapes.outer_wall])
     inner += 0 * shapes.drawn("pharynx")[:, -1:]  # The line starts beside the wall's end.
     return inner[:, ::-1], outer[:, ::-1]
 

@@ -1,7 +1,6 @@
 """Gather the points that a reader finds, and make a tracing of them."""
 
 import logging
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
 from vtbundle.contours.foreign import any_backwards
 from vtbundle.errors import InputError
+from vtbundle.io.exchange.spreadsheet import key
 from vtbundle.series import MAX_SIDE, Series
 from vtbundle.tracing import Tracing
 
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 def our_name(name: str) -> str | None:
     """Return the articulator or landmark that is meant, whatever the case, spaces or hyphens."""
-    return _NAMES.get(re.sub(r"[\s_-]+", "_", name.strip().lower()))
+    return _NAMES.get(key(name))
 
 
 class Collected:
@@ -104,20 +104,17 @@ class Collected:
         sizes = {name: set(map(len, own.values())) for name, own in self.points.items()}
         if count * sum(map(max, sizes.values())) > MAX_POINTS:
             raise InputError(f"{self.path} needs room for over {MAX_POINTS:,} points. Split it.")
+        offset = shift or 0
         arrays = {name: np.full((count, max(sizes[name]), 2), np.nan, "f") for name in sizes}
         rated = {name: np.full(count, np.nan) for name in self.confidence}
         for name, own in self.points.items():
             for frame, line in own.items():
-                arrays[name][frame + (shift or 0), : len(line)] = line
+                arrays[name][frame + offset, : len(line)] = line
             for frame, value in self.confidence.get(name, {}).items():
-                rated[name][frame + (shift or 0)] = value
+                rated[name][frame + offset] = value
         flags, timed = np.zeros(count, bool), count == self.frame_count and not shift
         flags[
-            [
-                f + (shift or 0)
-                for f, flag in self.doubts.items()
-                if flag and 0 <= f + (shift or 0) < count
-            ]
+            [f + offset for f, flag in self.doubts.items() if flag and 0 <= f + offset < count]
         ] = True
         provenance = {
             "origin": f"imported from {self.kind}",

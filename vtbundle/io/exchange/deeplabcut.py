@@ -10,7 +10,7 @@ import numpy as np
 from vtbundle.anatomy import ARTICULATORS, LANDMARKS
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.collected import MAX_FRAMES, Collected, our_name
-from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, key, number, rows
+from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, check_length, key, number, rows
 from vtbundle.io.tables import write_table
 from vtbundle.tracing import Tracing
 
@@ -58,11 +58,7 @@ def read_deeplabcut(path: Path) -> Collected:
     for row in rows(path):
         if row.line <= heads["coords"].line or not coords:
             continue
-        if any(cell.strip() for cell in row.cells[len(heads["coords"].cells) :]):
-            raise InputError(
-                f"{path}, line {row.line}: the row is longer than the header. "
-                "With decimal commas, separate the cells by semicolons."
-            )
+        check_length(path, row, heads["coords"])
         frame = _frame(path, row, coords[0][0] - 1)
         found.frame_count = max(found.frame_count, frame + 1)
         for name, points in columns.items():

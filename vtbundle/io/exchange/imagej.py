@@ -88,11 +88,10 @@ def _roi(name: str, frame: int, points: np.ndarray) -> ImagejRoi:
 
 def write_imagej(tracing: Tracing, path: Path) -> None:
     """Write a segmented line for each contour and a point for each landmark, on their slices."""
-    parts = tracing.contours | {name: xy[:, None] for name, xy in tracing.landmarks.items()}
     rois = (
         _roi(name, int(frame), points)
         for frame in np.flatnonzero(tracing.traced)
-        for name, lines in parts.items()
+        for name, lines in tracing.lines.items()
         if np.isfinite(points := lines[frame]).any()
     )
     roiwrite(path, list(rois), mode="w")

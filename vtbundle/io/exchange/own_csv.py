@@ -10,7 +10,7 @@ import numpy as np
 from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.collected import MAX_FRAMES, Collected, our_name
-from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, count, key, number, rows
+from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, check_length, count, key, number, rows
 
 NAMES = ("contours.csv", "landmarks.csv")
 _MAX_POINT = 10_000
@@ -58,11 +58,7 @@ class _Reader:
         for row in rows(path):
             if row.line <= header.line or row.cells == header.cells:
                 continue
-            if any(cell.strip() for cell in row.cells[len(header.cells) :]):
-                raise InputError(
-                    f"{path}, line {row.line}: the row is longer than the header. "
-                    "With decimal commas, separate the cells by semicolons."
-                )
+            check_length(path, row, header)
             if (label := row.cell(at[kind])) not in names:
                 names[label] = our_name(label) or ""
             if names[label] not in known:

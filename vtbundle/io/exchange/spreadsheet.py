@@ -52,6 +52,15 @@ def rows(path: Path) -> Iterator[Row]:
                 yield Row(reader.line_num, cells)
 
 
+def check_length(path: Path, row: Row, header: Row) -> None:
+    """Refuse a row that has cells beyond its header's."""
+    if any(cell.strip() for cell in row.cells[len(header.cells) :]):
+        raise InputError(
+            f"{path}, line {row.line}: the row is longer than the header. "
+            "With decimal commas, separate the cells by semicolons."
+        )
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell holds a number, or says that one is missing."""
     return cell.lower() in _MISSING or bool(_NUMBER.fullmatch(cell[:99].replace("−", "-")))
