@@ -22,6 +22,18 @@ def tracer():
 
 
 @pytest.fixture(scope="session")
+def tracers(tracer):
+    return {"int8": tracer, "float32": vtbundle.Tracer(device="cpu", precision="float32")}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
 def clip():
     """A simulated clip of 12 frames with 2 mm pixels, and its true tracing."""
     return vtbundle.simulate(20, frames=12, fps=25, spacing_mm=2.0)

@@ -24,6 +24,7 @@ def test_blank_frames(frames):
         ((np.zeros((0, 20, 20)),), "no frames"),
         ((np.zeros((8, 20)),), "20x8 pixels"),
         ((np.broadcast_to(np.uint8(0), (5000, 1000, 1000)),), "Split it"),
+        ((np.broadcast_to(np.uint8(0), (500_001, 16, 16)),), "over 500,000 frames"),
         ((np.zeros((20, 20)), (2, -1)), "pixel size"),
         ((np.zeros((20, 20)), None, [0, 1]), "time_s"),
     ],

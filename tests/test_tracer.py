@@ -45,14 +45,17 @@ def test_a_frame_without_a_head_is_empty_and_leaves_its_neighbours_alone(tracer,
 
 @pytest.mark.parametrize("turns", range(4))
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_points_come_back_in_the_stored_frame(tracer, clip, turns, mirrored):
+@pytest.mark.parametrize(("precision", "most_px"), [("float32", 0.05), ("int8", 0.25)])
+def test_points_come_back_in_the_stored_frame(tracers, clip, turns, mirrored, precision, most_px):
+    tracer = tracers[precision]
     frame = clip[0].frames[0]
     stored = np.rot90(np.dstack([frame, *np.indices(frame.shape)[::-1]]), turns)
     stored = stored[:, ::-1] if mirrored else stored
     found = landmark_array(tracer.trace(stored[..., 0]).landmarks)[0]
     origin, across, down = stored[0, 0, 1:], stored[0, 1, 1:], stored[1, 0, 1:]
     back = origin + found @ np.array([across - origin, down - origin])
-    np.testing.assert_allclose(back, landmark_array(tracer.trace(frame).landmarks)[0], atol=0.05)
+    change = np.abs(back - landmark_array(tracer.trace(frame).landmarks)[0])
+    assert change.mean() < 0.05 and change.max() < most_px
 
 
 def test_a_small_head_in_a_corner_is_found(tracer, clip):

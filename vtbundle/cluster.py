@@ -1,6 +1,6 @@
 """Trace a batch on a Dask cluster, whose workers see the same files under the same paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -38,7 +38,7 @@ def _absolute(scan: Scan) -> Scan:
 
 def trace_on_cluster(
     address: str, job: Job, tracer: Tracer, items: Sequence[Item]
-) -> Iterator[tuple[Scan, Outcome]]:
+) -> Generator[tuple[Scan, Outcome], None, None]:
     """Yield each scan's outcome as it comes. Dask gives a lost worker's scans to another."""
     try:
         client = Client(address, set_as_default=False)

@@ -2,11 +2,14 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import torch
+
+T = TypeVar("T")
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -22,6 +25,11 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 
+def _limit_torch(threads: int) -> None:
+    torch.get_num_threads()  # Torch sets a thread up on first use, which would undo the limit.
+    torch.set_num_threads(threads)
+
+
 @contextmanager
 def core_pool() -> Iterator[ThreadPoolExecutor]:
     """Yield a pool with as many workers as torch has threads, in each of which torch uses one.
@@ -30,13 +38,23 @@ def core_pool() -> Iterator[ThreadPoolExecutor]:
     while Python prepares the next.
     """
     threads = torch.get_num_threads()
-
-    def confine() -> None:
-        torch.get_num_threads()  # Torch sets a thread up on first use, which would undo the limit.
-        torch.set_num_threads(1)
-
     try:
-        with ThreadPoolExecutor(threads, initializer=confine) as pool:
+        with ThreadPoolExecutor(threads, initializer=_limit_torch, initargs=(1,)) as pool:
             yield pool
     finally:
         torch.set_num_threads(threads)  # The workers also changed the default for new threads.
+
+
+def overlapped(function: Callable[[Any], T], items: Sequence[Any]) -> Generator[T, None, None]:
+    """Yield `function(item)` in order, with the next item under way if there is a core for it.
+
+    One scan is then read or written, which mostly takes the GIL, while another is in the network.
+    """
+    if (threads := torch.get_num_threads()) == 1 or len(items) < 2:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(2, initializer=_limit_torch, initargs=(threads,))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,6 +1,8 @@
 """The ignite engine that traces many scans into an output folder."""
 
 from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from monai.data import Dataset
 from monai.engines import Evaluator
 
 from vtbundle.batch import Item, Job, Tally
+from vtbundle.cpu import overlapped
 from vtbundle.pipeline import Pipeline
 from vtbundle.results import Analysis
 
@@ -28,14 +31,19 @@ class TracingEvaluator(Evaluator):
         val_handlers: Sequence | None = None,
         analysis: Analysis | None = None,
     ) -> None:
-        items = [dataset[i] for i in range(len(dataset))]
+        self._items = items = [dataset[i] for i in range(len(dataset))]
         super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
         self.pipeline, self._job = pipeline, Job(Path(output_dir), analysis or Analysis())
         self._tally = Tally(self._job, [item["source"] for item in items])
         self.failures = self._tally.failures
         self.add_event_handler(Events.COMPLETED, self._tally.finish)
 
+    def run(self, global_epoch: int = 1) -> None:  # type: ignore[override]
+        outcomes = overlapped(partial(self._job.run, self.pipeline), self._items)
+        with closing(outcomes) as self._outcomes:
+            super().run(global_epoch)
+
     def _iteration(self, engine: Any, batchdata: Item) -> dict[str, Any]:
-        outcome = self._job.run(self.pipeline, batchdata)
+        outcome = next(self._outcomes)
         self._tally.add(batchdata["source"], outcome)
         return outcome._asdict()

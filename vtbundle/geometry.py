@@ -6,7 +6,10 @@ from numpy.typing import ArrayLike
 
 def apply_affine(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Map points (..., N, 2) by an affine (3, 3), or by one affine for each leading index."""
-    return points @ np.swapaxes(affine[..., :2, :2], -1, -2) + affine[..., None, :2, 2]
+    moved = points @ np.ascontiguousarray(np.swapaxes(affine[..., :2, :2], -1, -2))
+    for axis in (0, 1):  # NumPy is slow to broadcast along an axis of two.
+        moved[..., axis] += affine[..., None, axis, 2]
+    return moved
 
 
 def similarity(scale: float = 1.0, degrees: float = 0.0, shift: ArrayLike = (0, 0)) -> np.ndarray:
@@ -25,11 +28,11 @@ def fit_similarity(source: np.ndarray, target: np.ndarray, weights: ArrayLike = 
     known = np.isfinite(b)
     b = np.where(known, b, 0)
     prior = weight = np.asarray(weights) * known + 1e-12
+    terms = np.stack(np.broadcast_arrays(a, b, a.conj() * a, a.conj() * b), -2)
     for _ in range(4):
         weight = weight / weight.sum(-1, keepdims=True)
-        centre_a, centre_b = ((weight * z).sum(-1, keepdims=True) for z in (a, b))
-        spread = (weight * np.abs(a - centre_a) ** 2).sum(-1, keepdims=True)
-        turn = (weight * (a - centre_a).conj() * (b - centre_b)).sum(-1, keepdims=True) / spread
+        centre_a, centre_b, square, product = np.moveaxis(terms @ weight[..., None], -2, 0)
+        turn = (product - centre_a.conj() * centre_b) / (square.real - np.abs(centre_a) ** 2)
         shift = centre_b - turn * centre_a
         miss = np.abs(turn * a + shift - b)
         typical = 2 * (weight * miss).sum(-1, keepdims=True) + 1e-9

@@ -58,11 +58,12 @@ class PointLoss(nn.Module):
         tangent = (cells[:, self._after] - cells[:, self._before]).nan_to_num()
         tangent = F.normalize(tangent, dim=-1)
         cells = cells.nan_to_num()
-        window = Window(cells.round().long(), logits.shape[-1])
+        x, y = cells.round().long().unbind(-1)
+        window = Window(x, y, logits.shape[-1])
         flat, maps = by_cell(logits).float(), by_cell(target["heatmaps"])
         with torch.autocast(logits.device.type, enabled=False):
             entropy, nearby = _EntropyAndGather.apply(flat, maps, window.index)
-        miss = window.mean(window.weights(nearby)) - cells
+        miss = window.mean(window.spread(nearby.softmax(1))).transpose(1, 2) - cells
         across = miss[..., 0] * tangent[..., 1] - miss[..., 1] * tangent[..., 0]
         distance = (
             self.distance * torch.linalg.vector_norm(miss, dim=-1) + self.across * across.abs()

@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.cpu import keep_freed_memory
-from vtbundle.errors import user_error
+from vtbundle.errors import BundleError, user_error
 from vtbundle.networks.weights import load_weights, prepare_for_inference
+from vtbundle.runtime.loading import PRECISIONS, load_engine
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 from vtbundle.version import VERSION
@@ -24,6 +25,9 @@ class Pipeline:
     """Preprocessing, inferer and postprocessing around a network with its weights loaded.
 
     Building one fails without the weights: a network never predicts from its random start.
+
+    Attributes:
+        engine: On a CPU, what stands in for a `vocal_tract` network and its decoding.
     """
 
     def __init__(
@@ -35,19 +39,32 @@ class Pipeline:
         weights: str | Path,
         device: torch.device | str = "cpu",
         bundle: str = "",
+        precision: str = "int8",
     ) -> None:
+        if precision not in PRECISIONS:
+            raise BundleError(f"There is no precision {precision}. Give {' or '.join(PRECISIONS)}.")
         keep_freed_memory()
         load_weights(network, Path(weights))
         self.network, self.device = prepare_for_inference(network, device), device
         self.preprocessing, self.inferer = preprocessing, inferer
         self.postprocessing = postprocessing
-        self.layout = getattr(getattr(inferer, "decoding", None), "layout", FULL_LAYOUT)
+        decoding, size = getattr(inferer, "decoding", None), getattr(inferer, "view_size", 0)
+        self.layout, self.engine = getattr(decoding, "layout", FULL_LAYOUT), None
+        if torch.device(device).type == "cpu" and getattr(inferer, "takes_engine", False):
+            self.engine = load_engine(self.network, decoding, size, precision, Path(weights))
         self.provenance = {
             "origin": "model",
             "vtbundle": VERSION,
             "bundle": bundle,
             "weights_sha256": hashlib.sha256(Path(weights).read_bytes()).hexdigest(),
+            "precision": self.engine.precision if self.engine else "float32",
         }
+
+    def infer(
+        self, item: Mapping[str, Any], progress: Callable[[int], Any] = lambda frames: None
+    ) -> Mapping[str, Any]:
+        """Run the inferer on a preprocessed item."""
+        return self.inferer(item, self.engine or self.network, progress)
 
     def __call__(self, item: Mapping[str, Any], progress: bool = False) -> tuple[Series, Tracing]:
         """Trace an item's `source`. With `progress`, a terminal shows a bar."""
@@ -59,7 +76,7 @@ class Pipeline:
             with tqdm(
                 desc=name, total=len(series), unit="frame", leave=False, disable=quiet
             ) as bar:
-                item = self.inferer(item, self.network, bar.update)
+                item = self.infer(item, bar.update)
             tracing = self.postprocessing(item)["tracing"]
         except RuntimeError as error:
             if cause := user_error(error):

@@ -13,6 +13,7 @@ Spacing = float | tuple[float, float]
 SOUND_RATE = 22050
 MIN_SIDE = 16
 MAX_SIDE = 8192
+MAX_FRAMES = 500_000
 MAX_PIXELS = 2**32
 
 
@@ -25,6 +26,8 @@ def check_size(name: str, frames: int, rows: int, columns: int) -> None:
             f"{name} has frames of {columns}x{rows} pixels. "
             f"Give a scan with {MIN_SIDE} to {MAX_SIDE} pixels a side."
         )
+    if frames > MAX_FRAMES:
+        raise InputError(f"{name} holds over {MAX_FRAMES:,} frames. Split it into shorter clips.")
     if frames * rows * columns > MAX_PIXELS:
         raise InputError(f"{name} holds over {MAX_PIXELS:,} pixels. Split it into shorter clips.")
 

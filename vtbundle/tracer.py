@@ -51,9 +51,16 @@ class Tracer:
     Args:
         bundle: A shipped bundle's name or a bundle's folder. By default, `vocal_tract`.
         device: A torch device. By default the bundle chooses: CUDA when present.
+        precision: "float32" has a CPU trace without the rounding of the default, "int8".
     """
 
-    def __init__(self, bundle: str | Path | None = None, *, device: str | None = None) -> None:
+    def __init__(
+        self,
+        bundle: str | Path | None = None,
+        *,
+        device: str | None = None,
+        precision: str | None = None,
+    ) -> None:
         self.root = root = bundle_root(bundle)
         parser = ConfigParser()
         try:
@@ -63,6 +70,8 @@ class Tracer:
             parser["bundle_root"] = str(root.absolute())
             if device is not None:
                 parser["device"] = device
+            if precision is not None:
+                parser["pipeline::precision"] = precision
             self.pipeline: Pipeline = parser.get_parsed_content("pipeline")
         except Exception as error:
             raise user_error(error) or BundleError(

@@ -46,3 +46,12 @@ def test_a_playlist_named_as_a_video_is_not_followed(tmp_path, frames):
     (tmp_path / "v.mp4").write_text("ffconcat version 1.0\nfile other.avi\n")
     with pytest.raises(VtbundleError, match="no video file"):
         read_series(tmp_path / "v.mp4")
+
+
+def test_a_header_that_promises_too_many_frames_is_refused_unread(tmp_path, frames):
+    content = bytearray(write_video(tmp_path / "v.avi", frames).read_bytes())
+    length = content.index(b"strh") + 40
+    content[length : length + 4] = (600_000).to_bytes(4, "little")
+    (tmp_path / "v.avi").write_bytes(content)
+    with pytest.raises(VtbundleError, match="v.avi holds over 500,000 frames"):
+        read_series(tmp_path / "v.avi")

@@ -1,9 +1,10 @@
 """The `vtbundle` command. Nothing heavy is imported until the arguments are known to be right."""
 
 import argparse
+import gc
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from vtbundle.cli.arguments import COMMANDS
@@ -24,6 +25,18 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _command(name: str) -> Callable[..., int]:
+    """Import a command. The garbage collector would spend a second on torch's many objects."""
+    if (module := f"vtbundle.cli.{COMMANDS[name][0]}") not in sys.modules:
+        gc.disable()
+        try:
+            import_module(module)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return getattr(sys.modules[module], name.replace("-", "_"))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status, which is 0 only if all of it succeeded."""
     options = vars(_parser().parse_args(arguments))
@@ -33,9 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Libraries would add their own account of an error that is reported here in one line.
     logging.getLogger().addHandler(quiet := logging.NullHandler())
     try:
-        name = options.pop("command")
-        module = import_module(f"vtbundle.cli.{COMMANDS[name][0]}")
-        return getattr(module, name.replace("-", "_"))(**options)
+        return _command(options.pop("command"))(**options)
     except VtbundleError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -4,6 +4,7 @@ MONAI turns any error into several screens of traceback. Here, one that the user
 ends the command with its one line.
 """
 
+import gc
 import inspect
 import logging
 from collections.abc import Iterator
@@ -88,6 +89,7 @@ def train() -> None:
 
 def infer() -> None:
     """Run `evaluator`, and fail if any scan could not be traced."""
+    gc.freeze()  # Spares the collector torch's many objects, now and at the exit.
     with _one_line_errors():
         parser = _checked_parser("evaluator")
         if not len(parser.get_parsed_content("dataset")):

@@ -1,12 +1,13 @@
 """`vtbundle trace` and `vtbundle demo`."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from vtbundle.batch import Job, Outcome, Tally
+from vtbundle.cpu import overlapped
 from vtbundle.datasets.scans import ScanDataset
 from vtbundle.errors import VtbundleError, require
 from vtbundle.io.atomic import atomic_file
@@ -55,12 +56,12 @@ def trace(
         tally = Tally(job, [item["source"] for item in items])
         for message in failures:
             tally.fail(message)
-        outcomes: Iterable[tuple[Scan, Outcome]]
-        outcomes = ((item["source"], job.run(tracer.pipeline, item)) for item in items)
+        outcomes: Generator[tuple[Scan, Outcome], None, None]
+        outcomes = overlapped(lambda item: (item["source"], job.run(tracer.pipeline, item)), items)
         if scheduler:
             cluster = require("vtbundle.cluster", "cluster")
             outcomes = cluster.trace_on_cluster(scheduler, job, tracer, items)
-        for scan, outcome in outcomes:
+        for scan, outcome in downloads.enter_context(closing(outcomes)):
             tally.add(scan, outcome)
     tally.finish()
     return 1 if tally.failures else 0

@@ -64,7 +64,7 @@ def conform(tracing: Tracing, pose: np.ndarray | None = None) -> np.ndarray:
     points = np.full((tracing.frame_count, POINT_COUNT, 2), np.nan, np.float32)
     scale = np.array(tracing.spacing_mm or (1, 1))
     for name, lines in tracing.contours.items():
-        index, present = CONTOUR_INDEX[name], np.isfinite(lines).all(2)
+        index, present = CONTOUR_INDEX[name], np.isfinite(lines[..., 0] + lines[..., 1])
         if lines.shape[1] == len(index):
             points[:, index] = np.where(present[..., None], lines, points[:, index])
             continue

@@ -3,12 +3,14 @@
 Points are complex numbers of mm here, on a head that is not mirrored.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX
-from vtbundle.contours.proximity import as_complex, as_xy, crossing, feet, unit
+from vtbundle.contours.proximity import as_complex, as_xy, crossing, feet, pick, unit
+from vtbundle.cores import by_frames
 
 # What is left between two parts that touch, so that rounding cannot make them cross.
 HAIR_MM = 0.02
@@ -55,9 +57,7 @@ def _clearance(
     tangents = unit(np.diff(lines))
     # Off a corner, only both of its segments together tell the side.
     sides = (np.ceil(foot.place) - 1, np.floor(foot.place))
-    before, after = (
-        np.take_along_axis(tangents, i.astype(int).clip(0, last - 1), 1) for i in sides
-    )
+    before, after = (pick(tangents, i.astype(int).clip(0, last - 1)) for i in sides)
     offset, outward = points - foot.point, 1j * air * unit(before + after)
     side = np.sign((offset * outward.conj()).real)
     distance = side * np.abs(offset)
@@ -76,14 +76,14 @@ def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
     """Where two edges cross, move the soft one until neither has a point inside the other."""
     frames = np.arange(len(points))
     for attempt in range(_ROUNDS):
-        own, other = (points[np.ix_(frames, edge.at)] for edge in (soft, hard))
+        own, other = (points[frames[:, None], edge.at] for edge in (soft, hard))
         crossed, place = crossing(other, own)
         if not len(crossed):
             return
         if attempt >= _EXACT_ROUNDS:  # Two corners are interlocked, and each pushes sideways.
             ends = crossed[:, None], place.astype(int)[:, None] + (0, 1)
             own[ends] += _RETREAT_MM * unit(own[crossed].mean(1, keepdims=True) - own[ends])
-            points[np.ix_(frames, soft.at)], frames = own, frames[np.unique(crossed)]
+            points[frames[:, None], soft.at], frames = own, frames[np.unique(crossed)]
             continue
         crossed = np.unique(crossed)
         frames, own, other = frames[crossed], own[crossed], other[crossed]
@@ -95,7 +95,7 @@ def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
         order, shift = np.argsort(np.abs(pushes)), np.zeros_like(own)
         ends = segment[frame, point][order, None] + (0, 1)
         shift[frame[order, None], ends] = pushes[order, None]  # The deepest is written last.
-        points[np.ix_(frames, soft.at)] = own + shift
+        points[frames[:, None], soft.at] = own + shift
 
 
 def settle(points: np.ndarray, scale: np.ndarray, closed_mm: float, open_mm: float) -> np.ndarray:
@@ -109,17 +109,22 @@ def settle(points: np.ndarray, scale: np.ndarray, closed_mm: float, open_mm: flo
         closed_mm: A point this near the other side of a closure is put onto it.
         open_mm: From this distance on it stays. In between it is eased, so that nothing jumps.
     """
-    result, whole = points.copy(), np.flatnonzero(np.isfinite(points).all((1, 2)))
-    for frames in np.array_split(whole, len(whole) // 512 + 1) if len(whole) else ():
-        origin, size = points[frames, :1], scale[frames, None]
-        head = as_complex((points[frames] - origin) * size).astype(np.complex64)
-        start = head.copy()
-        distance, normal, _ = _clearance(head[:, _UPPER_LIP.at], head[:, _LOWER_LIP.at], -1)
-        head[:, _UPPER_LIP.at] -= 0.5 * normal * _drawn_in(distance, closed_mm, open_mm)
-        for soft, hard, closes in _PAIRS:
-            if closes:
-                distance, normal, _ = _clearance(head[:, soft.at], head[:, hard.at], hard.air)
-                head[:, soft.at] -= normal * _drawn_in(distance, closed_mm, open_mm)
-            _give_way(head, soft, hard)
-        result[frames] += as_xy(head - start) / size
+    return by_frames(partial(_settle, closed_mm, open_mm), points, scale)
+
+
+def _settle(closed_mm: float, open_mm: float, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    result, frames = points.copy(), np.flatnonzero(np.isfinite(points).all((1, 2)))
+    if not len(frames):
+        return result
+    origin, size = points[frames, :1], scale[frames, None]
+    head = as_complex((points[frames] - origin) * size).astype(np.complex64)
+    start = head.copy()
+    distance, normal, _ = _clearance(head[:, _UPPER_LIP.at], head[:, _LOWER_LIP.at], -1)
+    head[:, _UPPER_LIP.at] -= 0.5 * normal * _drawn_in(distance, closed_mm, open_mm)
+    for soft, hard, closes in _PAIRS:
+        if closes:
+            distance, normal, _ = _clearance(head[:, soft.at], head[:, hard.at], hard.air)
+            head[:, soft.at] -= normal * _drawn_in(distance, closed_mm, open_mm)
+        _give_way(head, soft, hard)
+    result[frames] += as_xy(head - start) / size
     return result

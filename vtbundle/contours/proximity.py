@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vtbundle.cores import by_frames
+
 _CELLS = 100_000  # Pairs of a point and a segment at a time, so that they stay in the cache.
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
     """Return points (..., 2) as complex numbers (...), of the same precision."""
-    return points[..., 0] + 1j * points[..., 1]
+    points = np.array(points, np.result_type(points, np.float32), order="C")
+    return points.view(np.result_type(points, np.complex64))[..., 0]
 
 
 def as_xy(points: np.ndarray) -> np.ndarray:
@@ -23,14 +26,19 @@ def as_xy(points: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Return directions of length 1. That of a zero vector is 1."""
     length = np.abs(vectors)
-    with np.errstate(invalid="ignore"):
-        return (vectors + (length == 0)) / (length + (length == 0))
+    none = length == 0
+    return (vectors + none) * (1 / (length + none))
+
+
+def pick(lines: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Return the values of lines (F, M) at whole indices (F, N)."""
+    return lines.ravel().take(index + lines.shape[1] * np.arange(len(lines))[:, None])
 
 
 def along_index(lines: np.ndarray, index: np.ndarray) -> np.ndarray:
     """Return the values of lines (F, M) at fractional indices (F, N)."""
-    whole = np.nan_to_num(index).astype(int).clip(0, lines.shape[1] - 2)
-    first, second = (np.take_along_axis(lines, whole + step, 1) for step in (0, 1))
+    whole = np.fmin(np.fmax(index, 0), lines.shape[1] - 2).astype(int)
+    first, second = pick(lines, whole), pick(lines, whole + 1)
     return first + (index - whole).astype(lines.real.dtype) * (second - first)
 
 
@@ -60,7 +68,7 @@ def feet(points: np.ndarray, lines: np.ndarray) -> Feet:
         across *= across
         across += beyond
         segment[part] = across.argmin(2)
-    origin, step = (np.take_along_axis(part, segment, 1) for part in (lines, steps))
+    origin, step = pick(lines, segment), pick(steps, segment)
     share = (((points - origin) * step.conj()).real / (np.abs(step) ** 2 + 1e-12)).clip(0, 1)
     return Feet(origin + share * step, segment + share)
 
@@ -99,6 +107,10 @@ def approach(a: np.ndarray, b: np.ndarray) -> Approach:
 
     A frame in which either lacks a point gives NaN.
     """
+    return by_frames(_approach, a, b)
+
+
+def _approach(a: np.ndarray, b: np.ndarray) -> Approach:
     on_b, on_a = feet(a, b), feet(b, a)
     vertices = np.broadcast_to(np.arange(b.shape[1]), b.shape)
     pairs = Approach(
@@ -109,10 +121,11 @@ def approach(a: np.ndarray, b: np.ndarray) -> Approach:
     first, second, place = (part[frames, least] for part in pairs)
     # Lines that cross come within half a segment of one of their points.
     near = np.flatnonzero(gaps[frames, least] <= np.abs(np.diff(a)).max(1) / 2)
-    crossed, where = crossing(a[near], b[near])
-    crossed = near[crossed]
-    place[crossed] = where
-    first[crossed] = second[crossed] = along_index(b[crossed], place[crossed, None])[:, 0]
+    if len(near):
+        crossed, where = crossing(a[near], b[near])
+        crossed = near[crossed]
+        place[crossed] = where
+        first[crossed] = second[crossed] = along_index(b[crossed], place[crossed, None])[:, 0]
     for part in (first, second, place):
         part[np.isnan(gaps[frames, least])] = np.nan
     return Approach(first, second, place)

@@ -32,6 +32,8 @@ def bridge_lips(
     upper, lower = (as_complex(points[:, index] * scale[:, None]) for index in (_UPPER, _LOWER))
     met = approach(upper, lower)
     near = np.flatnonzero(met.gap < _WIDEST_MM)
+    if not len(near):
+        return points
     upper, lower, above, below = upper[near], lower[near], met.first[near], met.second[near]
     down = unit(lower[:, 3:].mean(1) - upper[:, 5:].mean(1))
     paths = (above + below)[:, None, None] / 2 + down[:, None, None] * _PATHS

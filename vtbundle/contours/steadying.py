@@ -3,6 +3,7 @@
 import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT
+from vtbundle.cores import on_cores
 
 _MAX_LAGS = 12  # Neighbours on each side. A longer window takes every second one, and so on.
 
@@ -30,17 +31,22 @@ SKULL, MOVING_PARTS = _parts()
 
 
 def _alike_mean(
-    points: np.ndarray, time_s: np.ndarray, scale: np.ndarray, sigma_s: float, sigma_mm: float
+    points: np.ndarray,
+    time_s: np.ndarray,
+    period: float,
+    scale: np.ndarray,
+    sigma_s: float,
+    sigma_mm: float,
 ) -> np.ndarray:
     """Average each frame's points (F, N, 2) with the frames that are near in time and in shape."""
-    period = np.median(np.abs(np.diff(time_s)))
     reach = min(int(2.5 * sigma_s / period), len(points) - 1) if period > 0 else 0
     flat = points.reshape(len(points), -1)
     squares = np.tile(scale**2, points.shape[1]) / (points.shape[1] * sigma_mm**2)
     pull, total = np.zeros_like(flat), np.ones((len(flat), 1), flat.dtype)
     for lag in np.unique(np.linspace(1, reach, min(reach, _MAX_LAGS)).round().astype(int)):
         step = flat[lag:] - flat[:-lag]
-        apart = (step**2 * squares[lag:]).sum(1) + ((time_s[lag:] - time_s[:-lag]) / sigma_s) ** 2
+        apart = np.einsum("fn,fn,fn->f", step, step, squares[lag:])
+        apart += ((time_s[lag:] - time_s[:-lag]) / sigma_s) ** 2
         weight = np.exp(-0.5 * apart.clip(max=40)).astype(flat.dtype)[:, None]
         step *= weight
         pull[:-lag] += step
@@ -67,7 +73,13 @@ def steady(
     """
     points, whole = points.copy(), np.flatnonzero(np.isfinite(points).all((1, 2)))
     if len(whole) > 1:
-        for index, sigmas in ((SKULL, skull), *((part, moving) for part in MOVING_PARTS)):
-            at = np.ix_(whole, index)
-            points[at] = _alike_mean(points[at], time_s[whole], scale[whole], *sigmas)
+        time_s, scale = time_s[whole], scale[whole].astype(points.dtype)
+        period = float(np.median(np.abs(np.diff(time_s))))
+
+        def steady_part(index: np.ndarray, sigmas: tuple[float, float]) -> None:
+            at = whole[:, None], index
+            points[at] = _alike_mean(points[at], time_s, period, scale, *sigmas)
+
+        sigmas = [skull] + [moving] * len(MOVING_PARTS)
+        on_cores(steady_part, [SKULL, *MOVING_PARTS], sigmas, frames=len(whole))
     return points

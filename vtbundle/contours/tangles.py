@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from vtbundle.contours.proximity import as_complex
+from vtbundle.cores import by_frames
 from vtbundle.geometry import crossings
 
-_SHARP = np.cos(np.radians(135))
+_SHARP = np.radians(135)
 
 
 def _crossings(lines: np.ndarray) -> np.ndarray:
@@ -12,11 +14,10 @@ def _crossings(lines: np.ndarray) -> np.ndarray:
     return np.triu(crossings(lines, lines), 2)
 
 
-def _reversals(lines: np.ndarray) -> np.ndarray:
-    """Return which inner points of lines (F, N, 2) turn back on themselves: (F, N - 2)."""
-    step = np.diff(lines, axis=1)
-    length = np.hypot(step[..., 0], step[..., 1])
-    return (step[:, 1:] * step[:, :-1]).sum(2) < _SHARP * length[:, 1:] * length[:, :-1]
+def _turns(lines: np.ndarray) -> np.ndarray:
+    """Return the angle by which lines (F, N, 2) turn at each inner point: (F, N - 2)."""
+    step = np.diff(as_complex(lines))
+    return np.angle(step[:, 1:] * step[:, :-1].conj() + 0.0)  # Minus zero would be half a turn.
 
 
 def tangled(lines: np.ndarray) -> np.ndarray:
@@ -24,8 +25,15 @@ def tangled(lines: np.ndarray) -> np.ndarray:
 
     Two sharp turns are anatomy, such as the tip of the tongue and the hollow beneath it.
     """
-    parts = np.array_split(lines, len(lines) // 256 + 1)
-    return np.concatenate([_crossings(p).any((1, 2)) | (_reversals(p).sum(1) > 2) for p in parts])
+    heading = (turns := _turns(lines)).cumsum(1)
+    # A line whose headings span less than half a turn goes one way, and cannot meet itself.
+    span = heading.max(1, initial=0) - heading.min(1, initial=0)
+    winding = np.flatnonzero(~(span < 3.1) | (turns == 0).any(1))  # 0 may hide a turn on the spot.
+    result = (np.abs(turns) > _SHARP).sum(1) > 2
+    for start in range(0, len(winding), 64):
+        part = winding[start : start + 64]
+        result[part] |= _crossings(lines[part]).any((1, 2))
+    return result
 
 
 def untangle(lines: np.ndarray) -> np.ndarray:
@@ -35,13 +43,13 @@ def untangle(lines: np.ndarray) -> np.ndarray:
     Both shorten the line, so the repairs come to an end.
     """
     lines = lines.copy()
-    for frame in np.flatnonzero(tangled(lines)):
+    for frame in np.flatnonzero(by_frames(tangled, lines)):
         line = lines[frame]
         for _ in range(4 * len(line)):
             if len(crossing := np.argwhere(_crossings(line[None])[0])):
                 first, last = crossing[0]
                 line[first + 1 : last + 1] = line[last:first:-1].copy()
-            elif len(sharp := np.flatnonzero(_reversals(line[None])[0]) + 1) > 2:
+            elif len(sharp := np.flatnonzero(np.abs(_turns(line[None])[0]) > _SHARP) + 1) > 2:
                 spans = np.hypot(*(line[sharp] - (line[sharp - 1] + line[sharp + 1]) / 2).T)
                 least = sharp[spans.argmin()]
                 line[least] = (line[least - 1] + line[least + 1]) / 2

@@ -1,6 +1,5 @@
 """Write a traced series' DICOM results into a folder."""
 
-import warnings
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from vtbundle.dicom_results.presentation_state import presentation_state
 from vtbundle.dicom_results.source import Source
 from vtbundle.errors import require
 from vtbundle.measures.measuring import Measures
+from vtbundle.quiet import no_warnings
 from vtbundle.series import Series
 
 KINDS = ("presentation_state", "report", "capture", "cine")
@@ -22,7 +22,7 @@ def write_dicom_results(
 ) -> None:
     """Write `<kind>_1.dcm` and so on, for each of the kinds."""
     report = require("vtbundle.dicom_results.report", "dicom").measurement_report
-    with warnings.catch_warnings(action="ignore"):  # pydicom's warnings quote the patient's tags.
+    with no_warnings():
         source, chosen = Source(series, measures.shapes.tracing), key_frames(measures)
         is_grey = source.first.SamplesPerPixel == 1  # No other can have such a state.
         makers: dict[str, Callable[[], list[Dataset]]] = {

@@ -1,7 +1,9 @@
 """Locate the head, then trace each frame in the standard view."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
+from functools import partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,12 +23,13 @@ from vtbundle.contours.pose import (
 from vtbundle.cpu import core_pool
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine, similarity
+from vtbundle.runtime.session import Engine
 from vtbundle.series import Series
 from vtbundle.transforms.view import sample_view
 
 Network = Callable[[torch.Tensor], torch.Tensor]
 
-_KEY_FRAMES = 9
+_KEY_FRAMES, _SHORT = 9, 64
 _STRETCH = 256  # Frames between looks at the pose. Fixed, so that results do not depend on cores.
 _SHIFTS = (-0.4, 0.0, 0.4)
 # Parts of the frame to search: all of it, and only if that fails, smaller and larger ones.
@@ -71,6 +74,8 @@ class LocatingInferer(Inferer):
         max_drift_mm: How far the head may move before it is located again.
     """
 
+    takes_engine = True
+
     def __init__(
         self,
         view_size: int,
@@ -88,11 +93,11 @@ class LocatingInferer(Inferer):
     def __call__(  # type: ignore[override]
         self,
         inputs: Mapping[str, Any],
-        network: Network,
+        network: Network | Engine,
         progress: Callable[[int], Any] = lambda frames: None,
     ) -> dict[str, Any]:
         """Add `points`, `confidence` and `poses` to an item with a `series` and `blank` frames."""
-        series, usable = inputs["series"], ~inputs["blank"]
+        series, usable = inputs["series"], np.flatnonzero(~inputs["blank"])
         result = Found(
             np.full((len(series), POINT_COUNT, 2), np.nan, np.float32),
             np.full((len(series), POINT_COUNT), np.nan, np.float32),
@@ -100,14 +105,13 @@ class LocatingInferer(Inferer):
         )
         with core_pool() as pool:
             follower = _Follower(self, network, series, pool)
-            follower.start(np.flatnonzero(usable))
-            for start in range(0, len(series), _STRETCH):
-                stretch = usable[start : start + _STRETCH]
-                if len(frames := start + np.flatnonzero(stretch)):
-                    found = follower.follow(frames)
-                    sure = found.score >= self.min_confidence
-                    result.take(frames[sure], found, sure)
-                progress(len(stretch))
+            follower.start(usable)
+            stretches = np.split(usable, 1 + np.flatnonzero(np.diff(usable // _STRETCH)))
+            progress(len(series) - len(usable))
+            for frames, found in zip(stretches, follower.follow(stretches), strict=True):
+                sure = found.score >= self.min_confidence
+                result.take(frames[sure], found, sure)
+                progress(len(frames))
         if np.isnan(result.confidence).all():
             raise no_vocal_tract(series)
         return {**inputs, **result._asdict()}
@@ -124,7 +128,7 @@ class _Follower:
     """Keeps the pose of the head through one series."""
 
     def __init__(
-        self, inferer: LocatingInferer, network: Network, series: Series, pool: Executor
+        self, inferer: LocatingInferer, network: Network | Engine, series: Series, pool: Executor
     ) -> None:
         self.settings, self.network, self.series, self.pool = inferer, network, series, pool
         self.whole = self.pose = frame_pose(series.frame_shape, series.pixel_aspect)
@@ -135,7 +139,9 @@ class _Follower:
         keys = np.unique(usable[np.searchsorted(usable, evenly).clip(max=len(usable) - 1)])
         for frame in np.roll(keys, len(keys) // 2):
             if (pose := self._search(frame)) is not None:
-                found = self._predict(keys, [pose])
+                # All the key frames would take a short clip half as long again.
+                few = np.unique([keys[0], frame, keys[-1]])
+                found = self._predict(few if len(usable) < _SHORT else keys, [pose])
                 sure = found.points[
                     found.score >= min(self.settings.min_confidence, found.score.max())
                 ]
@@ -143,10 +149,19 @@ class _Follower:
                 return
         raise no_vocal_tract(self.series)
 
-    def follow(self, frames: np.ndarray) -> Found:
-        """Trace some frames, giving those that do not fit the current pose one of their own."""
-        pose = self.pose
-        found = self._predict(frames, [pose])
+    def follow(self, stretches: list[np.ndarray]) -> Iterator[Found]:
+        """Trace stretch after stretch. The cores go on to the next while one is checked."""
+        begun = self._begin(stretches[0], [self.pose])
+        for frames, later in zip_longest(stretches, stretches[1:]):
+            pose, finish = self.pose, begun
+            if later is not None:
+                begun = self._begin(later, [pose])
+            yield self._mend(frames, finish(), pose)
+            if later is not None and self.pose is not pose:
+                begun = self._begin(later, [self.pose])
+
+    def _mend(self, frames: np.ndarray, found: Found, pose: np.ndarray) -> Found:
+        """Give the frames that do not fit the pose one of their own."""
         # The surest go first, so that once a few show no head, the rest need not be searched.
         astray = np.argsort(-found.score, kind="stable")
         astray = astray[self._astray(found, pose)[astray]]
@@ -171,26 +186,34 @@ class _Follower:
     def _relocate(self, frame: int, guess: np.ndarray) -> np.ndarray | None:
         pose, score = self._refine(frame, guess)
         if score < self.settings.sure_confidence and (searched := self._search(frame)) is not None:
-            return searched
+            return self._refine(frame, searched)[0]
         return pose if score >= self.settings.min_confidence else None
 
     def _predict(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
         """Run the network on many frames in one pose, or on one frame in many."""
+        return self._begin(frames, poses)()
+
+    def _begin(self, frames: np.ndarray, poses: list[np.ndarray]) -> Callable[[], Found]:
+        """Set the cores to `_predict`, and return what waits for them."""
         size = self.settings.batch_size
         if len(frames) <= size:
-            return self._predict_batch(frames, poses)
+            return partial(self._predict_batch, frames, poses)
         batches = np.array_split(frames, -(-len(frames) // size))
         parts = self.pool.map(lambda batch: self._predict_batch(batch, poses), batches)
-        return Found(*map(np.concatenate, zip(*parts, strict=True)))
+        return lambda: Found(*map(np.concatenate, zip(*parts, strict=True)))
 
     @torch.inference_mode()
     def _predict_batch(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
         pixels, settings = self.series.frames[frames], self.settings
-        views = torch.cat([sample_view(pixels, pose, settings.view_size) for pose in poses])
-        decoded = settings.decoding({"pred": self.network(views.to(settings.device))})
-        points = apply_affine(np.array(poses), decoded["points"].cpu().numpy())
-        confidence = decoded["confidence"].nan_to_num().cpu().numpy()
-        return Found(points, confidence, np.repeat(poses, len(frames), 0))
+        size, unitless = settings.view_size, isinstance(self.network, Engine)
+        views = torch.cat([sample_view(pixels, pose, size, unitless=unitless) for pose in poses])
+        if isinstance(self.network, Engine):
+            points, confidence = self.network(views)
+        else:
+            decoded = settings.decoding({"pred": self.network(views.to(settings.device))})
+            points, confidence = (decoded[key].cpu().numpy() for key in ("points", "confidence"))
+        points = apply_affine(np.array(poses), points)
+        return Found(points, np.fmax(confidence, 0), np.repeat(poses, len(frames), 0))
 
     def _refit(self, points: np.ndarray, pose: np.ndarray) -> np.ndarray:
         """Return the pose that `points` imply, or `pose` if they are too scattered to imply one."""
@@ -200,7 +223,7 @@ class _Follower:
     def _astray(self, found: Found, pose: np.ndarray) -> np.ndarray:
         fitted = fit_pose(found.points, self.series.pixel_aspect, is_mirrored(pose))
         moved = apply_affine(np.linalg.inv(pose) @ fitted, MEAN_SHAPE) - MEAN_SHAPE
-        drift_mm = np.sqrt((moved**2).sum(2).mean(1)) * VIEW_MM / 2
+        drift_mm = np.sqrt(2 * (moved**2).mean((1, 2))) * VIEW_MM / 2
         return (drift_mm > self.settings.max_drift_mm) | (
             found.score < self.settings.min_confidence
         )
@@ -219,7 +242,9 @@ class _Follower:
         for parts, turns in searches:
             poses = [self.whole @ part @ turn for part in parts for turn in turns]
             found = self._predict(np.array([frame]), poses)
-            if len(poses) == 1 and found.score[0] < self.settings.sure_confidence:
+            if found.score[surest := found.score.argmax()] >= self.settings.sure_confidence:
+                return self._refit(found.points[surest], poses[surest])
+            if len(poses) == 1:
                 continue
             for i in np.argsort(-found.score)[: 2 + len(parts) // 3]:
                 pose, score = self._refine(frame, self._refit(found.points[i], poses[i]))

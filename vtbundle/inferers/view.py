@@ -69,7 +69,7 @@ class ViewInferer(Inferer):
 
     def _poses(self, inputs: Mapping[str, Any]) -> np.ndarray:
         if self.locator:
-            return self.locator.inferer(inputs, self.locator.network)["poses"]
+            return self.locator.infer(inputs)["poses"]
         series = inputs["series"]
         return np.tile(frame_pose(series.frame_shape, series.pixel_aspect), (len(series), 1, 1))
 

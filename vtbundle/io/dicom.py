@@ -3,7 +3,6 @@
 No message quotes a header, and pydicom's warnings are silenced, since both can hold identifiers.
 """
 
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from vtbundle.io.dicom_kinds import Identity, identify, is_image
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
 from vtbundle.io.pixels import grey, inverted
 from vtbundle.io.volumes import midsagittal
+from vtbundle.quiet import no_warnings
 from vtbundle.series import Series, check_size, plane_of
 
 SUFFIXES = (".dcm", ".dicom", ".ima")
@@ -31,7 +31,7 @@ _Frame = tuple[FrameHeader, np.ndarray]
 @contextmanager
 def _parsing(name: File | str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with no_warnings():
             yield
     except InputError:
         raise

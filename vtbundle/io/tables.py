@@ -60,13 +60,14 @@ def write_table(
     """Write columns that broadcast to one shape, in UTF-8, below their names or another header."""
     shape = np.broadcast_shapes(*(column.shape for column in table.values()))
     step = _CELLS // max(1, int(np.prod(shape[1:]))) + 1
+    fixed = {name: _pieces(name, own) for name, own in table.items() if own.ndim < len(shape)}
     with path.open("wb") as file:
         file.writelines(b",".join(map(_quoted, row)) + b"\n" for row in header or [list(table)])
         for start in range(0, shape[0], step):
             pieces = []
             for name, column in table.items():
-                part = column[start : start + step] if column.ndim == len(shape) else column
-                pieces += [*_pieces(name, part), np.array(b",")]
+                pieces += fixed.get(name) or _pieces(name, column[start : start + step])
+                pieces.append(np.array(b","))
             pieces[-1] = np.array(b"\n")
             layout = [(str(i), piece.dtype) for i, piece in enumerate(pieces)]
             rows = np.empty(np.broadcast_shapes(*(piece.shape for piece in pieces)), layout)

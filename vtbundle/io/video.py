@@ -31,16 +31,19 @@ def read_video(path: Path) -> Series:
         if not container.streams.video:
             raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
         stream, converter = container.streams.video[0], VideoReformatter()
+        if stream.height and stream.width:  # Not every container tells its size or its length.
+            check_size(str(path), stream.frames or 1, stream.height, stream.width)
         period = 1 / float(stream.average_rate or stream.guessed_rate or 1)
         stream.thread_count = 1  # Scans are too small for threads to pay for their hand-overs.
+        ticks = {own.index: float(own.time_base or 0) for own in container.streams}
         frames: list[np.ndarray] = []
         stamps, reached, damaged = [], 0.0, False
         for packet in container.demux():
             is_video = packet.stream is stream
             start = packet.dts if packet.pts is None else packet.pts
-            if start is not None and packet.time_base and (is_video or not stream.frames):
-                length = float((packet.duration or 0) * packet.time_base) or period
-                reached = max(reached, float(start * packet.time_base) + length)
+            if start is not None and (is_video or not stream.frames):
+                tick = ticks.get(packet.stream_index, 0)
+                reached = max(reached, start * tick + ((packet.duration or 0) * tick or period))
             if not is_video:
                 continue
             damaged |= packet.is_corrupt

@@ -14,7 +14,9 @@ from vtbundle.tracing import Tracing
 
 def arc_of(lines: np.ndarray) -> np.ndarray:
     """Return the distance along lines (F, N) from their start to each point."""
-    return np.pad(np.abs(np.diff(lines)).cumsum(1), ((0, 0), (1, 0)))
+    arc = np.zeros(lines.shape, lines.real.dtype)
+    np.abs(np.diff(lines)).cumsum(1, out=arc[:, 1:])
+    return arc
 
 
 def index_at(levels: np.ndarray, wanted: np.ndarray) -> np.ndarray:

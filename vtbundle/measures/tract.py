@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.contours.proximity import Approach, feet, unit
+from vtbundle.cores import by_frames
 from vtbundle.measures.shapes import Shapes, arc_of, evenly
 
 STATIONS = 40
@@ -41,6 +42,14 @@ def trace_tract(inner: np.ndarray, outer: np.ndarray, contacts: Iterable[Approac
     distance across the line. That needs no ray to hit a wall, so it passes through closures and
     passes by side cavities. A contact that falls between two stations closes the nearer one.
     """
+    centre, distance, width = by_frames(_between_walls, inner, outer)
+    for contact in contacts:
+        closed = np.flatnonzero(contact.gap == 0)
+        width[closed, np.abs(centre[closed] - contact.first[closed, None]).argmin(1)] *= 0
+    return Tract(centre, distance, width)
+
+
+def _between_walls(inner: np.ndarray, outer: np.ndarray) -> Tract:
     ends = (inner[:, [0, -1]] + outer[:, [0, -1]]) / 2
     start = evenly(outer, STATIONS)
     centre = (start + feet(start, inner).point) / 2
@@ -52,9 +61,6 @@ def trace_tract(inner: np.ndarray, outer: np.ndarray, contacts: Iterable[Approac
     across = feet(centre, outer).point - feet(centre, inner).point
     side = (across * unit(np.gradient(centre, axis=1)).conj()).imag
     width = np.maximum(side * np.sign(side.sum(1, keepdims=True)), 0)  # 0 where the walls cross.
-    for contact in contacts:
-        closed = np.flatnonzero(contact.gap == 0)
-        width[closed, np.abs(centre[closed] - contact.first[closed, None]).argmin(1)] *= 0
     whole = 0 * width.sum(1, keepdims=True)
     return Tract(centre + whole, arc_of(centre) + whole, width + whole)
 

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vtbundle.anatomy import POINT_COUNT
-from vtbundle.networks.point_net import LevelContrast
+from vtbundle.networks.point_net import HeatmapHead, LevelContrast
 
 
 class PointAdapter(nn.Module):
@@ -20,7 +20,7 @@ class PointAdapter(nn.Module):
     def __init__(self, backbone: nn.Module, features: int) -> None:
         super().__init__()
         self.level, self.backbone = LevelContrast(), backbone
-        self.head = nn.Conv2d(features, POINT_COUNT, 1)
+        self.head = HeatmapHead(features, POINT_COUNT)
 
     def forward(self, image: Tensor) -> Tensor:
         return self.head(self.backbone(F.pixel_unshuffle(self.level(image), 4)))

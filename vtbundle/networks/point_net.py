@@ -23,6 +23,22 @@ class LevelContrast(nn.Module):
         return torch.cat([image.sqrt() - 0.8, image / (local + 0.15) - 0.7], 1)
 
 
+class HeatmapHead(nn.Conv2d):
+    """A 1x1 convolution that reads each point's heat map from the features.
+
+    As a product of matrices, it gives the maps in the order in which decoding reads them.
+    """
+
+    def __init__(self, features: int, points: int) -> None:
+        super().__init__(features, points, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        # A softmax over the map ignores the bias, but processes that train together wait for it.
+        bias = self.bias if self.training else None
+        maps = F.linear(features.permute(0, 2, 3, 1), self.weight.flatten(1), bias)
+        return maps.permute(0, 3, 1, 2)
+
+
 def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     # An even kernel at stride 2 keeps the coarser grid centred on the finer one.
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
@@ -80,7 +96,7 @@ class PointNet(nn.Module):
             _Merge(coarse, fine, head_channels if i == len(widths) - 2 else fine)
             for i, (coarse, fine) in enumerate(pairwise(widths))
         )
-        self.head = nn.Conv2d(head_channels, out_channels, 1)
+        self.head = HeatmapHead(head_channels, out_channels)
 
     def forward(self, image: Tensor) -> Tensor:
         features = self.level(image).contiguous(memory_format=torch.channels_last)

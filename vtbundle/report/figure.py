@@ -39,7 +39,7 @@ def plot(
     ax = ax or require("matplotlib.pyplot", "analysis").gca()
     rows, columns = tracing.frame_shape
     if series:
-        image = shown(series.frames[frame].astype(np.float32), window(series.frames))
+        image = shown(series.frames[frame], window(series.frames))
         ax.imshow(np.asarray(image), cmap="gray", vmin=0, vmax=255, interpolation="bicubic")
     ink = "white" if series else "black"
     for name, lines in tracing.contours.items():

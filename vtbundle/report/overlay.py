@@ -44,7 +44,7 @@ class Overlay:
         """Return a frame in RGB, with its contours, its landmarks and any doubt about them."""
         image = Image.new("L", self.size)
         if self.series:
-            image = shown(self.series.frames[frame].astype(np.float32), self._window)
+            image = shown(self.series.frames[frame], self._window)
         image = image.resize(self.size, Image.Resampling.BICUBIC).convert("RGB")
         pen = ImageDraw.Draw(image)
         for name, lines in self.tracing.contours.items():

@@ -72,11 +72,13 @@ def write_report(
     if series and series.sound is not None and sound and tracing.time_s is not None:
         data |= sound_data(series.sound, *sound)
     facts = _facts(tracing, data["stride"]).items()
-    page = Template(_text("page.html")).substitute(
+    fields = dict(
         title=html.escape(Path(name).name or "scan"),
         facts="".join(f"<div><dt>{k}</dt><dd>{html.escape(v)}</dd></div>" for k, v in facts),
-        data=json.dumps(data).replace("<", r"\u003c"),
         style=_text("page.css"),
         script="\n".join(map(_text, _SCRIPTS)),
     )
-    path.write_text(page, encoding="utf-8", errors="replace")
+    # The data is megabytes of ASCII, which a template would copy as wide characters.
+    head, tail = (Template(part).substitute(fields) for part in _text("page.html").split("$data"))
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines([head, json.dumps(data).replace("<", r"\u003c"), tail])

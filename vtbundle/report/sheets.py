@@ -29,7 +29,11 @@ def window(frames: np.ndarray) -> tuple[float, float]:
 
 
 def shown(pixels: np.ndarray, levels: tuple[float, float]) -> Image.Image:
-    """Return pixels as a picture, given their `window`. The array is used up."""
+    """Return pixels as a picture, given their `window`."""
+    if pixels.dtype == np.uint8:
+        table = shown(np.arange(256, dtype=np.float32)[None], levels)
+        return Image.fromarray(pixels).point(list(table.tobytes()))
+    pixels = pixels.astype(np.float32)
     pixels -= levels[0]
     pixels *= 255 / (levels[1] - levels[0])
     np.fmin(np.fmax(pixels, 0, out=pixels), 255, out=pixels)
@@ -59,12 +63,13 @@ def contact_sheets(series: Series) -> dict[str, Any]:
     across = min(_SHEET_SIDE // width, len(frames))
     per_sheet = across * (_SHEET_SIDE // height)
     levels, sheets = window(frames), []
+    kind = np.uint8 if frames.dtype == np.uint8 else np.float32
     for start in range(0, len(frames), per_sheet):
         part = frames[start : start + per_sheet]
-        sheet = np.zeros((height * math.ceil(len(part) / across), width * across), np.float32)
+        sheet = np.zeros((height * math.ceil(len(part) / across), width * across), kind)
         for i, frame in enumerate(part):
             if scale < 1:
-                image = Image.fromarray(frame.astype(np.float32))
+                image = Image.fromarray(frame.astype(kind))
                 frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
             top, left = height * (i // across), width * (i % across)
             sheet[top : top + height, left : left + width] = frame

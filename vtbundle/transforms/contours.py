@@ -13,6 +13,7 @@ from vtbundle.contours.pose import pixel_mm
 from vtbundle.contours.seam import bridge_lips
 from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
+from vtbundle.cores import by_frames
 from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
 from vtbundle.transforms.view import air_level
@@ -46,7 +47,7 @@ class BridgeLipsd(Transform):
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         frames, scale = data["series"].frames, pixel_mm(data["poses"])
-        air = np.concatenate([air_level(p) for p in np.array_split(frames, len(frames) // 256 + 1)])
+        air = by_frames(air_level, frames)
         return {**data, "points": bridge_lips(frames, air, data["points"], scale, self.share)}
 
 
@@ -78,9 +79,11 @@ class DropOutsided(Transform):
         self.margin = margin
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        extent = np.array(data["series"].frame_shape[::-1], np.float32)
-        points, confidence = data["points"].clip(0, extent - 1), data["confidence"].copy()
-        outside = (np.abs(points - data["points"]) > self.margin * extent).any(-1)
+        points, confidence = data["points"].copy(), data["confidence"].copy()
+        outside = np.zeros(confidence.shape, bool)
+        for axis, side in enumerate(data["series"].frame_shape[::-1]):
+            points[..., axis] = points[..., axis].clip(0, side - 1)
+            outside |= np.abs(points[..., axis] - data["points"][..., axis]) > self.margin * side
         points[outside], confidence[outside] = np.nan, np.nan
         return {**data, "points": points, "confidence": confidence}
 

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 from monai.transforms import Transform
 from torch import Tensor
-from torch.nn import functional as F
 
 _RADIUS = 2
+_SIDE = 2 * _RADIUS + 1
 
 
 def to_cells(points: Tensor, size: int) -> Tensor:
@@ -31,28 +31,35 @@ def by_cell(maps: Tensor) -> Tensor:
 
 
 class Window:
-    """The 5x5 cells around whole-cell `centres` (B, K, 2) on maps of `size` cells a side.
+    """The 5x5 cells around whole cells `x` and `y` (B, K), on maps of `size` cells a side.
 
     Attributes:
         index: Where each cell is in `by_cell` maps, (B, 25, K).
-        x, y: Its position, (B, 25, K).
     """
 
-    def __init__(self, centres: Tensor, size: int) -> None:
-        steps = torch.arange(-_RADIUS, _RADIUS + 1, device=centres.device)
-        x = centres[:, None, :, 0] + steps.repeat(len(steps))[:, None]
-        y = centres[:, None, :, 1] + steps.repeat_interleave(len(steps))[:, None]
-        inside_x, inside_y = x.clamp(0, size - 1), y.clamp(0, size - 1)
-        self.index, self.x, self.y = inside_y * size + inside_x, x.float(), y.float()
-        self._beyond = (x != inside_x) | (y != inside_y)
+    def __init__(self, x: Tensor, y: Tensor, size: int) -> None:
+        steps = torch.arange(-_RADIUS, _RADIUS + 1, device=x.device)[:, None]
+        wanted = torch.stack([x, y], 1)[:, :, None] + steps
+        inside = wanted.clamp(0, size - 1)
+        self._cells, self._inside = wanted.float(), (wanted == inside).float()
+        self.index = ((inside[:, 1] * size)[:, :, None] + inside[:, :1]).flatten(1, 2)
 
-    def weights(self, logits: Tensor) -> Tensor:
-        """Return the softmax of the window's logits, over its cells that lie on the map."""
-        return logits.masked_fill(self._beyond, -torch.inf).softmax(1)
+    def spread(self, values: Tensor) -> Tensor:
+        """Return the values at `index` as (B, 5, 5, K), with 0 for cells beyond the map."""
+        square = values.reshape(-1, _SIDE, _SIDE, values.shape[-1])
+        return square * self._inside[:, :1] * self._inside[:, 1, :, None]
 
     def mean(self, weights: Tensor) -> Tensor:
-        """Return the weighted mean position (B, K, 2), in cells."""
-        return torch.stack([(weights * self.x).sum(1), (weights * self.y).sum(1)], -1)
+        """Return the mean position (B, 2, K), in cells, under weights from `spread`."""
+        profiles = torch.stack([weights.sum(1), weights.sum(2)], 1)
+        return (profiles * self._cells).sum(2) / profiles.sum(2)
+
+    def gaussian(self, centres: Tensor, sigma: float) -> Tensor:
+        """Return Gaussians (B, 5, 5, K) at `centres` (B, 2, K) that sum to 1 on the map."""
+        offsets = self._cells - centres[:, :, None]
+        profiles = (offsets * offsets * (-0.5 / sigma**2)).exp() * self._inside
+        profiles = profiles / profiles.sum(2, keepdim=True)
+        return profiles[:, :1] * profiles[:, 1, :, None]
 
 
 class GaussianHeatmapd(Transform):
@@ -92,17 +99,15 @@ class HeatmapArgmaxd(Transform):
         self.sigma = sigma
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        logits = data["pred"].float()
-        size = logits.shape[-1]
-        # On channels-last maps, pooling finds the argmax ten times faster than `argmax` does.
-        peak, index = F.max_pool2d(logits, size, return_indices=True)
-        index = index.flatten(1)
-        window = Window(torch.stack([index % size, index // size], -1), size)
-        weights = window.weights(by_cell(logits).gather(1, window.index))
+        # Each step runs along the points, which lie side by side in memory.
+        logits = data["pred"].float().permute(0, 2, 3, 1)
+        _, size, _, count = map(int, logits.shape)
+        peak, y = logits.amax(2).max(1)
+        row = logits.gather(1, y[:, None, None].expand(-1, 1, size, -1))
+        window = Window(row.argmax(2)[:, 0], y, size)
+        odds = (logits.reshape(-1, size * size, count) - peak[:, None]).exp()
+        weights = window.spread(odds.gather(1, window.index))
         cells = window.mean(weights)
-        peak_share = 1 / by_cell(logits - peak).clamp_(min=-20).exp_().sum(1, keepdim=True)
-        found = weights * (peak_share / weights.amax(1, keepdim=True))
-        squared = (window.x - cells[:, None, :, 0]) ** 2 + (window.y - cells[:, None, :, 1]) ** 2
-        ideal = window.weights(-0.5 * squared / self.sigma**2)
-        confidence = torch.minimum(found, ideal).sum(1)
-        return {**data, "points": from_cells(cells, size), "confidence": confidence}
+        found = weights / odds.sum(1)[:, None, None]
+        confidence = torch.minimum(found, window.gaussian(cells, self.sigma)).sum((1, 2))
+        return {**data, "points": from_cells(cells, size).transpose(1, 2), "confidence": confidence}

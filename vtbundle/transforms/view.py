@@ -1,6 +1,7 @@
 """Resample frames into the square view that a network sees."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,21 @@ from torch.nn import functional as F
 
 from vtbundle.geometry import apply_affine
 
+_BRIGHTEST = 1024
+
 
 def cell_centres(size: int) -> np.ndarray:
     """Return the view coordinate, from -1 to 1, of each of `size` cells along one side."""
     return (2 * np.arange(size) + 1) / size - 1
 
 
+@cache
 def view_grid(size: int) -> np.ndarray:
     """Return the view coordinates (size * size, 2) of a view's pixels, row by row."""
-    return np.stack(np.meshgrid(cell_centres(size), cell_centres(size)), -1).reshape(-1, 2)
+    centres = cell_centres(size).astype(np.float32)
+    grid = np.stack(np.meshgrid(centres, centres), -1).reshape(-1, 2)
+    grid.flags.writeable = False
+    return grid
 
 
 def air_level(frames: np.ndarray) -> np.ndarray:
@@ -28,7 +35,7 @@ def air_level(frames: np.ndarray) -> np.ndarray:
     of black bars around a grey background, or of ringing.
     """
     step = max(1, min(frames.shape[1:]) // 28)
-    sample = frames[:, ::step, ::step]
+    sample = frames[:, ::step, ::step].astype(np.float32)
     rows, columns = (sample.max(a, keepdims=True) != sample.min(a, keepdims=True) for a in (2, 1))
     inside = rows & columns & np.isfinite(sample)
     ranked = np.sort(np.where(inside, sample, np.inf).reshape(len(frames), -1))
@@ -37,23 +44,36 @@ def air_level(frames: np.ndarray) -> np.ndarray:
 
 
 def sample_view(
-    frames: np.ndarray, pose: np.ndarray, size: int, grid: np.ndarray | None = None
+    frames: np.ndarray,
+    pose: np.ndarray,
+    size: int,
+    grid: np.ndarray | None = None,
+    *,
+    unitless: bool = False,
 ) -> torch.Tensor:
     """Return frames (F, rows, columns) as views (F, 1, size, size), each with its air at 0.
 
     Beyond the frame a view is black. `grid` replaces the regular `view_grid`, to warp it.
+    `unitless` brings each frame to one scale and 11 bits, so that it is the same numbers in
+    whatever unit it was saved. An 8-bit network turns a float's last bit into a tenth of a pixel.
     """
     pixels = np.array(frames, np.float32, order="C")
     pixels -= air_level(pixels)
-    images = torch.from_numpy(pixels)[None].nan_to_num_(0, 0, 0).clamp_(min=0)
+    images = torch.from_numpy(pixels)[None].clamp_(min=0)
+    if frames.dtype.kind == "f":
+        images.nan_to_num_(0, 0, 0)
+    if unitless:
+        images.mul_(_BRIGHTEST / images.amax((2, 3), keepdim=True).clamp_(min=1e-30))
+        images.copy_(images.half())
     extent = np.array(frames.shape[:0:-1])
     stride = np.hypot(*pose[:2, :2].T) * 2 / size  # Frame pixels to a view pixel, along x and y.
     if stride.max() > 1.5:
         # Point samples of a much finer frame would keep its noise and alias its edges.
         columns, rows = np.ceil(extent / np.maximum(stride / 1.25, 1)).astype(int).tolist()
         images = F.interpolate(images, (rows, columns), mode="bilinear", antialias=True)
-    at = (2 * apply_affine(pose, view_grid(size) if grid is None else grid) + 1) / extent - 1
-    where = torch.from_numpy(at.astype(np.float32)).view(1, size, size, 2)
+    to_image = ((2 * pose[:2] + (0, 0, 1)) / extent[:, None] - (0, 0, 1)).astype(np.float32)
+    at = apply_affine(to_image, view_grid(size) if grid is None else grid)
+    where = torch.from_numpy(at).view(1, size, size, 2)
     return F.grid_sample(images, where, "bicubic", align_corners=False).transpose(0, 1)
 
 
@@ -68,7 +88,7 @@ class SampleViewd(RandomizableTransform):
 
     def __init__(self, size: int, warp: float = 0.0) -> None:
         super().__init__()
-        self.size, self.warp, self._grid = size, warp, view_grid(size).astype(np.float32)
+        self.size, self.warp, self._grid = size, warp, view_grid(size)
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         grid: np.ndarray = self._grid

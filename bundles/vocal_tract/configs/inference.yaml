@@ -10,6 +10,7 @@ textgrid: null       # a TextGrid, or a folder with one of each scan's name
 textgrid_offset_s: 0 # the TextGrid's time at the first frame
 area_model: [3.141592653589793, 2]  # alpha and beta in alpha * (width / 2) ** beta
 dicom: false         # also write the results as DICOM
+precision: int8      # on a CPU; float32 is slower
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
@@ -62,6 +63,7 @@ pipeline:
   postprocessing: "@postprocessing"
   weights: $str(@bundle_root) + '/models/model.pt'
   device: "@device"
+  precision: "@precision"
   bundle: $@_meta_::name + ' ' + @_meta_::version
 dataset:
   _target_: vtbundle.datasets.ScanDataset

@@ -10,10 +10,9 @@ from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
 from vtbundle.contours.foreign import any_backwards
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.spreadsheet import key
-from vtbundle.series import MAX_SIDE, Series
+from vtbundle.series import MAX_FRAMES, MAX_SIDE, Series
 from vtbundle.tracing import Tracing
 
-MAX_FRAMES = 500_000
 MAX_POINTS = 120_000_000  # In all frames together, the empty ones too.
 
 _NAMES = {name.lower(): name for name in (*ARTICULATORS, *LANDMARKS)}

@@ -9,9 +9,10 @@ import numpy as np
 
 from vtbundle.anatomy import ARTICULATORS, LANDMARKS
 from vtbundle.errors import InputError
-from vtbundle.io.exchange.collected import MAX_FRAMES, Collected, our_name
+from vtbundle.io.exchange.collected import Collected, our_name
 from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, check_length, key, number, rows
 from vtbundle.io.tables import write_table
+from vtbundle.series import MAX_FRAMES
 from vtbundle.tracing import Tracing
 
 _LEAST_LIKELIHOOD = 0.6  # DeepLabCut's own cut-off.

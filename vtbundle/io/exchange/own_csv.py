@@ -9,8 +9,9 @@ import numpy as np
 
 from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
 from vtbundle.errors import InputError
-from vtbundle.io.exchange.collected import MAX_FRAMES, Collected, our_name
+from vtbundle.io.exchange.collected import Collected, our_name
 from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, check_length, count, key, number, rows
+from vtbundle.series import MAX_FRAMES
 
 NAMES = ("contours.csv", "landmarks.csv")
 _MAX_POINT = 10_000

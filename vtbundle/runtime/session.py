@@ -1,0 +1,32 @@
+"""Run a built graph."""
+
+import numpy as np
+import onnxruntime
+import torch
+
+INPUT, OUTPUTS = "views", ["points", "confidence"]
+
+
+class Engine:
+    """Turns views (B, 1, S, S) into points (B, K, 2) and their confidence (B, K).
+
+    A call uses the caller's thread alone, and any number of threads may call at once.
+
+    Attributes:
+        graph: The ONNX model.
+        stamp: Stands for what it was built from.
+        precision: "int8" or "float32".
+    """
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        facts = self._session.get_modelmeta().custom_metadata_map
+        self.graph, self.stamp, self.precision = graph, facts["stamp"], facts["precision"]
+
+    def __call__(self, views: torch.Tensor) -> list[np.ndarray]:
+        # Each frame's heat maps fill a core's cache.
+        parts = [self._session.run(OUTPUTS, {INPUT: part.numpy()}) for part in views.split(4)]
+        return [np.concatenate(output) for output in zip(*parts, strict=True)]
