@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 
-import vtbundle
 from vtbundle import cores
 from vtbundle.cpu import core_pool, overlapped
 from vtbundle.inferers import locating

@@ -10,6 +10,7 @@ from vtbundle.contours.pose import VIEW_MM, fit_pose
 from vtbundle.networks import PointNet
 from vtbundle.runtime import building
 from vtbundle.runtime.loading import load_engine
+from vtbundle.runtime.rounding import LEVELS, round_weights
 from vtbundle.simulator.scans import simulate_points
 from vtbundle.tracer import bundle_root
 from vtbundle.transforms.view import sample_view
@@ -45,7 +46,7 @@ def shift_mm(pipeline, views):
     return np.linalg.norm(points - exact["points"].numpy(), axis=-1).mean() * VIEW_MM / 2
 
 
-@pytest.mark.parametrize(("precision", "most_mm"), [("int8", 0.2), ("float32", 0.001)])
+@pytest.mark.parametrize(("precision", "most_mm"), [("int8", 0.12), ("float32", 0.001)])
 def test_the_engine_gives_torchs_points(tracers, views, precision, most_mm):
     assert tracers[precision].pipeline.provenance["precision"] == precision
     assert shift_mm(tracers[precision].pipeline, views) < most_mm
@@ -111,3 +112,15 @@ sys.addaudithook(watch)
 import vtbundle.tracer
 """
     assert python("-c", code).stdout.split() == ["1"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounded_weights_lie_on_the_grid_and_beat_the_nearest(seed):
+    random = torch.Generator().manual_seed(seed)
+    weights = torch.randn(8, 30, generator=random)
+    inputs = torch.randn(500, 30, generator=random).cumsum(1)  # Alike, as neighbouring pixels are.
+    step = weights.abs().amax(1, keepdim=True) / LEVELS
+    rounded, nearest = round_weights(weights, inputs), (weights / step).round() * step
+    torch.testing.assert_close(rounded / step, (rounded / step).round())
+    torch.testing.assert_close(rounded.abs().amax(1), weights.abs().amax(1))
+    assert (inputs @ (rounded - weights).T).norm() < 0.6 * (inputs @ (nearest - weights).T).norm()

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,11 +16,12 @@ from torch import Tensor, nn
 
 from vtbundle.contours.pose import VIEW_MM, fit_pose, frame_pose
 from vtbundle.quiet import no_warnings
+from vtbundle.runtime.rounding import round_network
 from vtbundle.runtime.session import INPUT, OUTPUTS, Engine
 from vtbundle.simulator.scans import simulate_points
 from vtbundle.transforms.view import sample_view
 
-MAX_SHIFT_MM = 0.25
+MAX_SHIFT_MM = 0.2
 _CALIBRATING, _CHECKING = 24, 8
 _SEED = 2  # Training has 0, and validation 1.
 
@@ -76,7 +78,7 @@ def _quantised(model: onnx.ModelProto, views: Tensor) -> onnx.ModelProto:
             SimpleNamespace(get_next=lambda: next(batches, None)),
             nodes_to_quantize=[node.name for node in nodes[layers[0] : layers[-1] + 2]],
             per_channel=True,
-            reduce_range=True,  # Without VNNI, x86 would overflow on weights of all 8 bits.
+            reduce_range=True,  # To the `LEVELS` of the rounding.
             activation_type=quantization.QuantType.QUInt8,
         )
         return onnx.load(target)
@@ -91,11 +93,11 @@ def build_engine(
     network: nn.Module, decoding: Callable, size: int, precision: str, stamp: str
 ) -> Engine:
     """Return the engine, in float32 if int8 moves points by over `MAX_SHIFT_MM` on average."""
-    model = _exported(network, decoding, size)
-    exact = _engine(model, stamp, "float32")
+    exact = _engine(_exported(network, decoding, size), stamp, "float32")
     if precision == "float32":
         return exact
     calibrating, checking = _simulated_views(size)
-    fast = _engine(_quantised(model, calibrating), stamp, "int8")
+    round_network(network := deepcopy(network), calibrating)
+    fast = _engine(_quantised(_exported(network, decoding, size), calibrating), stamp, "int8")
     shift = np.linalg.norm(fast(checking)[0] - exact(checking)[0], axis=-1) * VIEW_MM / 2
     return fast if shift.mean() <= MAX_SHIFT_MM else exact
