@@ -7,6 +7,7 @@ traces through the same inferer as `semantic_edge` and `flatnet`. It needs the `
 import argparse
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +87,12 @@ def train(args: argparse.Namespace) -> None:
         predictor.save(str(file))
 
 
-def trace(args: argparse.Namespace) -> None:
-    if not (args.model / "predictor.dat").is_file():
-        raise SystemExit(f"error: {args.model} holds no predictor.dat. Train it first.")
-    settings = json.loads((args.model / "settings.json").read_text())
-    predictor = dlib.shape_predictor(str(args.model / "predictor.dat"))
+def load(model: Path) -> Callable[[vtbundle.Series], vtbundle.Tracing]:
+    """Return what traces a scan with the predictor in a folder."""
+    if not (model / "predictor.dat").is_file():
+        raise SystemExit(f"error: {model} holds no predictor.dat. Train it first.")
+    settings = json.loads((model / "settings.json").read_text())
+    predictor = dlib.shape_predictor(str(model / "predictor.dat"))
 
     def network(views: torch.Tensor) -> torch.Tensor:
         shapes = (predictor(as_bytes(view), BOX).parts() for view in views)
@@ -105,17 +107,25 @@ def trace(args: argparse.Namespace) -> None:
 
     locator = None if settings["whole_frame"] else load_locator(settings["locator"])
     inferer = ViewInferer(SIZE, SCALING, decoding, locator)
-    failed = False
+
+    def traced(series: vtbundle.Series) -> vtbundle.Tracing:
+        found = inferer(t.MarkBlankFramesd()({"series": series}), network)
+        tracing = t.PointsToTracingd()(t.DropOutsided()(found))["tracing"]
+        tracing.provenance.update(origin="model", pixels_sha256=series.digest)
+        return tracing
+
+    return traced
+
+
+def trace(args: argparse.Namespace) -> None:
+    traced, failed = load(args.model), False
     for item in ScanDataset(args.inputs):
         try:
-            found = inferer(t.MarkBlankFramesd()(t.LoadSeriesd()(item)), network)
+            series = vtbundle.read_series(item["source"])
+            vtbundle.write_results(series, traced(series), args.output / item["source"].output)
         except vtbundle.VtbundleError as error:
             print(f"error: {error}")
             failed = True
-            continue
-        tracing = t.PointsToTracingd()(t.DropOutsided()(found))["tracing"]
-        tracing.provenance.update(origin="model", pixels_sha256=found["series"].digest)
-        vtbundle.write_results(found["series"], tracing, args.output / item["source"].output)
     if failed:
         raise SystemExit(1)
 

@@ -189,7 +189,7 @@ def main() -> None:
         speaker, number = video.stem.split("_")
         clips.setdefault(video.stem, (video, args.masks / f"Masks/{speaker}/{number}.mat"))
 
-    tracer = vtbundle.Tracer(args.bundle)
+    tracer = vtbundle.Tracer(args.bundle, precision="float32")
     for video, drawn in clips.values():
         series = vtbundle.read_series(video, spacing_mm=SPACING_MM, fps=FPS)
         predicted = tracer.trace(series)

@@ -9,6 +9,7 @@ from pydicom.encaps import encapsulate
 from pydicom.tag import Tag
 from pydicom.valuerep import DSfloat
 
+from vtbundle.cores import on_cores
 from vtbundle.dicom_results.source import NOTICE, Source, item
 from vtbundle.report.overlay import Overlay
 
@@ -57,11 +58,14 @@ def _cine(source: Source, overlay: Overlay, frames: range, number: int) -> Datas
     dataset = source.header(
         uid.MultiFrameTrueColorSecondaryCaptureImageStorage, "OT", "overlay", 4, number
     )
-    files = [io.BytesIO() for _ in frames]
-    for frame, file in zip(frames, files, strict=True):
-        overlay.picture(frame, _FOOTER).save(file, "JPEG", quality=90, subsampling="4:2:2")
+
+    def jpeg(frame: int) -> bytes:
+        picture = overlay.picture(frame, _FOOTER)
+        picture.save(file := io.BytesIO(), "JPEG", quality=90, subsampling="4:2:2")
+        return file.getvalue()
+
     dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
-    dataset.add_new("PixelData", "OB", encapsulate([file.getvalue() for file in files]))
+    dataset.add_new("PixelData", "OB", encapsulate(on_cores(jpeg, frames, frames=len(frames))))
     dataset["PixelData"].is_undefined_length = True
     dataset.PhotometricInterpretation, dataset.NumberOfFrames = "YBR_FULL_422", len(frames)
     dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"

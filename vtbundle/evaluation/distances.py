@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from vtbundle.geometry import arc_length, resample, to_segments
+from vtbundle.measures.events import runs
 
 MISS_MM = 20.0  # What a missing prediction costs.
 OUTLIER_MM = 5.0
@@ -34,11 +35,11 @@ CONTOUR_MEASURES = ContourErrors._fields
 LANDMARK_MEASURES = ("distance_mm", "rmse_mm", "beyond_5mm")
 
 
-def _samples(line: np.ndarray) -> np.ndarray:
+def samples_along(line: np.ndarray) -> np.ndarray:
     """Return points all along those stretches of a line in mm that have no NaN."""
     known = np.isfinite(line).all(1)
     points = [np.empty((0, 2))]
-    for start, stop in np.flatnonzero(np.diff(np.r_[False, known, False])).reshape(-1, 2):
+    for start, stop in runs(known):
         if stop - start > 1:
             count = min(2 + int(arc_length(line[start:stop])[-1] / _STEP_MM), _MAX_SAMPLES)
             points.append(resample(line[start:stop], count))
@@ -71,9 +72,9 @@ def contour_errors(
     found, reference = found * spacing_mm, reference * spacing_mm
     if not has_gaps:
         reference = reference[np.isfinite(reference).all(1)]
-    if not len(truth := _samples(reference)):
+    if not len(truth := samples_along(reference)):
         return None
-    if not len(points := _samples(found)):
+    if not len(points := samples_along(found)):
         return ContourErrors(MISS_MM / spacing_mm.mean(), MISS_MM, MISS_MM), True
     own, beyond = _distances(points, reference)
     judged = ~beyond | (own == own.min())

@@ -39,7 +39,9 @@ class Event(NamedTuple):
 
 def runs(mask: np.ndarray) -> np.ndarray:
     """Return the start and the stop (N, 2) of each run of true values."""
-    return np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def _closures(gap: np.ndarray, mm: float) -> Iterator[tuple[int, int, int]]:

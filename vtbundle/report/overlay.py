@@ -51,9 +51,10 @@ class Overlay:
             line = (lines[frame] + 0.5) * self._zoom
             for start, stop in runs(np.isfinite(line[:, 0])):
                 pen.line(line[start:stop].ravel().tolist(), COLOURS[name], self._pen)
-        for points in self.tracing.landmarks.values():
-            if np.isfinite(at := (points[frame] + 0.5) * self._zoom).all():
-                pen.ellipse([*at - 1.4 * self._pen, *at + 1.4 * self._pen], "white")
+        marks = np.reshape([xy[frame] for xy in self.tracing.landmarks.values()], (-1, 2))
+        marks, radius = (marks[np.isfinite(marks).all(1)] + 0.5) * self._zoom, 1.4 * self._pen
+        for box in np.hstack([marks - radius, marks + radius]).tolist():
+            pen.ellipse(box, "white")
         margin = 4 * self._pen
         if warning := warning_of(self.tracing, frame):
             pen.text((margin, margin), warning, "#ffb020", self._font)

@@ -27,13 +27,14 @@ def write_video(series: Series | None, tracing: Tracing, path: Path) -> None:
         video = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "20"})
         video.width, video.height = overlay.size
         video.pix_fmt, video.codec_context.time_base = "yuv420p", _TICK
+        video.thread_type = "FRAME"  # It then encodes while the next picture is drawn.
         if timed and series and series.sound is not None:
             sound = series.sound[round(start * SOUND_RATE) : round((end + period) * SOUND_RATE)]
             if len(sound):
                 mux_sound(container, container.add_stream("aac", SOUND_RATE, layout="mono"), sound)
         for index in range(traced[0], traced[-1] + 1):
             caption = f"frame {index}" + (f"   {times[index]:.3f} s" if timed else "")
-            frame = av.VideoFrame.from_image(overlay.picture(index, caption))
+            frame = av.VideoFrame.from_ndarray(np.asarray(overlay.picture(index, caption)), "rgb24")
             frame.pts, frame.time_base = round((times[index] - start) / _TICK), _TICK
             container.mux(video.encode(frame))
         container.mux(video.encode())

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from itertools import islice
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -73,15 +74,13 @@ class _Reader:
         frame = count(path, row, at["frame"], MAX_FRAMES)
         point = count(path, row, at["point"], _MAX_POINT) if name in ARTICULATORS else 0
         xy = number(path, row, at["x_px"]), number(path, row, at["y_px"])
-        if not (own := self.points[name, frame]) or np.isnan(self.confidence[name, frame]):
+        if not (own := self.points[name, frame]) or isnan(self.confidence[name, frame]):
             self.confidence[name, frame] = number(path, row, at.get("confidence"))
-        if frame not in self.times or np.isnan(self.times[frame]):
+        if frame not in self.times or isnan(self.times[frame]):
             self.times[frame] = number(path, row, at.get("time_s"))
         if self.doubts.get(frame) is not True:
             flag = _FLAGS.get(row.cell(at.get("doubtful")).lower())
-            if not np.isnan(
-                value := number(path, row, at.get("doubtful")) if flag is None else flag
-            ):
+            if not isnan(value := number(path, row, at.get("doubtful")) if flag is None else flag):
                 self.doubts[frame] = bool(value)
         if (xy[0] != xy[0]) != (xy[1] != xy[1]):
             raise InputError(

@@ -15,6 +15,7 @@ MAX_BYTES = 2**30
 HEAD_ROWS = 30  # Titles and notes may stand above the header.
 
 _MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "-"}
+_PLAIN = re.compile(r"-?\d{1,9}(\.\d{1,20})?")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ def rows(path: Path) -> Iterator[Row]:
 
 def check_length(path: Path, row: Row, header: Row) -> None:
     """Refuse a row that has cells beyond its header's."""
-    if any(cell.strip() for cell in row.cells[len(header.cells) :]):
+    if "".join(row.cells[len(header.cells) :]).strip():
         raise InputError(
             f"{path}, line {row.line}: the row is longer than the header. "
             "With decimal commas, separate the cells by semicolons."
@@ -68,7 +69,9 @@ def is_number(cell: str) -> bool:
 
 def number(path: Path, row: Row, column: int | None) -> float:
     """Return the number in a cell, or NaN. A comma or a point is the decimal mark."""
-    if not is_number(cell := row.cell(column)) or len(cell) > 99:
+    if _PLAIN.fullmatch(cell := row.cell(column)):
+        return float(cell)
+    if not is_number(cell) or len(cell) > 99:
         raise InputError(
             f"{path}, line {row.line}: {cell[:30]!r} is no number. "
             "Write it without thousands separators, or leave the cell empty."
@@ -78,6 +81,8 @@ def number(path: Path, row: Row, column: int | None) -> float:
 
 def count(path: Path, row: Row, column: int, limit: int) -> int:
     """Return the whole number in a cell, such as a frame."""
+    if (cell := row.cell(column)).isdecimal() and len(cell) < 10 and int(cell) < limit:
+        return int(cell)
     value = number(path, row, column)
     if not 0 <= value < limit or value % 1 or re.search(r"[1-9]\d*[.,]\d{3}$", row.cell(column)):
         raise InputError(
