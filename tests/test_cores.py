@@ -1,23 +1,11 @@
-import threading
 import warnings
 
 import numpy as np
-import pytest
-import torch
 
 from vtbundle import cores
-from vtbundle.cpu import core_pool, overlapped
 from vtbundle.inferers import locating
 from vtbundle.measures.measuring import measure
 from vtbundle.quiet import no_warnings
-
-
-@pytest.fixture
-def two_threads():
-    before = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(before)
 
 
 def test_results_do_not_depend_on_how_the_frames_are_shared_out(tracer, clip, monkeypatch):
@@ -41,18 +29,6 @@ def test_a_stretch_begun_in_an_old_pose_is_traced_in_the_new(tracer, clip, monke
     frames[4:] = np.roll(frames[4:], (18, 12), (1, 2))
     still[4:] += (12, 18)
     assert np.abs(tracer.trace(frames).contours["palate"] - still).mean((1, 2)).max() < 0.2
-
-
-def test_two_items_overlap_in_order_and_keep_their_cores(two_threads):
-    together = threading.Barrier(2, timeout=30)
-
-    def work(item):
-        together.wait()
-        with core_pool() as pool:
-            inner = pool.submit(torch.get_num_threads).result()
-        return item, inner, torch.get_num_threads()
-
-    assert list(overlapped(work, range(6))) == [(item, 1, 2) for item in range(6)]
 
 
 def test_warnings_stay_off_until_the_last_has_left(recwarn):

@@ -18,6 +18,7 @@ from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
 Item = Mapping[str, Any]
+_Pipeline = Callable[[Item, bool], tuple[Series, Tracing]]
 
 _RECEIPT = ".finished"
 _log = logging.getLogger(__name__)
@@ -65,15 +66,15 @@ class Job(NamedTuple):
                 return Outcome("kept", receipt["note"], receipt["doubtful"])
         return None
 
-    def _trace(self, pipeline: Callable[..., tuple[Series, Tracing]], item: Item) -> Outcome:
+    def _trace(self, pipeline: _Pipeline, item: Item, progress: bool) -> Outcome:
         folder, fingerprint = self.output / item["source"].output, None
         with suppress(OSError, VtbundleError):  # Reading will say what is wrong.
             fingerprint = self.model and self._fingerprint(item)
-        series, tracing = pipeline(item, progress=True)
+        series, tracing = pipeline(item, progress)
         tracing = with_earlier_corrections(tracing, folder)
         write_analysis(series, tracing, folder, self.analysis, series.name)
         notes = [f"{tracing.traced.sum()} of {len(series)} frames traced"]
-        if doubts := 0 if tracing.doubtful is None else int(tracing.doubtful.sum()):
+        if doubts := int(tracing.flagged.sum()):
             notes.append(f"{doubts} of them DOUBTFUL")
         if tracing.placed_by is not None:
             notes.append(f"{tracing.corrected.sum()} kept as they were corrected")
@@ -86,11 +87,11 @@ class Job(NamedTuple):
                 file.write_text(json.dumps(receipt))
         return outcome
 
-    def run(self, pipeline: Callable[..., tuple[Series, Tracing]], item: Item) -> Outcome:
+    def run(self, pipeline: _Pipeline, item: Item, progress: bool = True) -> Outcome:
         """Trace a scan and write its results, unless that is done. A bad scan raises nothing."""
         scan = item["source"]
         try:
-            return self.finished(item) or self._trace(pipeline, item)
+            return self.finished(item) or self._trace(pipeline, item, progress)
         except UnsuitableError as error:
             if scan.found_in is None:
                 return Outcome("failed", str(error))

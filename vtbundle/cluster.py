@@ -38,7 +38,7 @@ def _absolute(scan: Scan) -> Scan:
 
 def trace_on_cluster(
     address: str, job: Job, tracer: Tracer, items: Sequence[Item]
-) -> Generator[tuple[Scan, Outcome], None, None]:
+) -> Generator[tuple[Item, Outcome], None, None]:
     """Yield each scan's outcome as it comes. Dask gives a lost worker's scans to another."""
     try:
         client = Client(address, set_as_default=False)
@@ -53,15 +53,13 @@ def trace_on_cluster(
         scans = {
             client.submit(
                 _run, *shared, {**item, "source": _absolute(item["source"])}, pure=False
-            ): item["source"]
+            ): item
             for item in items
         }
         for future in as_completed(scans, loop=client.loop):
-            scan = scans.pop(future)
+            item = scans.pop(future)
             try:
-                yield scan, future.result()
+                yield item, future.result()
             except KilledWorker:
-                note = (
-                    f"{scan.source} ended each worker that it was given to. Give them more memory."
-                )
-                yield scan, Outcome("failed", note)
+                cause = "ended each worker that it was given to. Give them more memory."
+                yield item, Outcome("failed", f"{item['source'].source} {cause}")

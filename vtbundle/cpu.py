@@ -2,16 +2,14 @@
 
 import ctypes
 import platform
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
 import torch
 
-T = TypeVar("T")
-
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_pool_size = 0
 
 
 def keep_freed_memory() -> None:
@@ -25,9 +23,10 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 
-def _limit_torch(threads: int) -> None:
-    torch.get_num_threads()  # Torch sets a thread up on first use, which would undo the limit.
-    torch.set_num_threads(threads)
+def set_pool_size(threads: int) -> None:
+    """Give `core_pool` that many workers in a forked process, where torch must keep to one."""
+    global _pool_size
+    _pool_size = threads
 
 
 @contextmanager
@@ -38,23 +37,13 @@ def core_pool() -> Iterator[ThreadPoolExecutor]:
     while Python prepares the next.
     """
     threads = torch.get_num_threads()
+
+    def confine() -> None:
+        torch.get_num_threads()  # Torch sets a thread up on first use, which would undo the limit.
+        torch.set_num_threads(1)
+
     try:
-        with ThreadPoolExecutor(threads, initializer=_limit_torch, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(_pool_size or threads, initializer=confine) as pool:
             yield pool
     finally:
         torch.set_num_threads(threads)  # The workers also changed the default for new threads.
-
-
-def overlapped(function: Callable[[Any], T], items: Sequence[Any]) -> Generator[T, None, None]:
-    """Yield `function(item)` in order, with the next item under way if there is a core for it.
-
-    One scan is then read or written, which mostly takes the GIL, while another is in the network.
-    """
-    if (threads := torch.get_num_threads()) == 1 or len(items) < 2:
-        yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(2, initializer=_limit_torch, initargs=(threads,))
-    try:
-        yield from pool.map(function, items)
-    finally:
-        pool.shutdown(cancel_futures=True)

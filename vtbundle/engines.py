@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,9 @@ from monai.data import Dataset
 from monai.engines import Evaluator
 
 from vtbundle.batch import Item, Job, Tally
-from vtbundle.cpu import overlapped
 from vtbundle.pipeline import Pipeline
 from vtbundle.results import Analysis
+from vtbundle.workers import trace_here
 
 
 class TracingEvaluator(Evaluator):
@@ -39,11 +38,10 @@ class TracingEvaluator(Evaluator):
         self.add_event_handler(Events.COMPLETED, self._tally.finish)
 
     def run(self, global_epoch: int = 1) -> None:  # type: ignore[override]
-        outcomes = overlapped(partial(self._job.run, self.pipeline), self._items)
-        with closing(outcomes) as self._outcomes:
+        with closing(trace_here(self._job, self.pipeline, self._items)) as self._outcomes:
             super().run(global_epoch)
 
     def _iteration(self, engine: Any, batchdata: Item) -> dict[str, Any]:
-        outcome = next(self._outcomes)
+        _, outcome = next(self._outcomes)
         self._tally.add(batchdata["source"], outcome)
         return outcome._asdict()

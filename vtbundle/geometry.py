@@ -12,6 +12,14 @@ def apply_affine(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
     return moved
 
 
+def mean_of_known(values: np.ndarray, axis: int) -> np.ndarray:
+    """Return the mean of what is not NaN, or else NaN, without a warning. The axis is kept."""
+    known = np.isfinite(values)
+    count = known.sum(axis, keepdims=True, dtype=np.float32)
+    total = np.where(known, values, 0).sum(axis, keepdims=True)
+    return total * (1 / np.where(count, count, np.nan))
+
+
 def similarity(scale: float = 1.0, degrees: float = 0.0, shift: ArrayLike = (0, 0)) -> np.ndarray:
     """Return the affine that scales and turns about the origin, from x towards y, then shifts."""
     turn = scale * np.exp(1j * np.radians(degrees))
@@ -111,18 +119,3 @@ def crossings(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return which segments of polylines (F, N, 2) and (F, M, 2) cross: (F, N - 1, M - 1)."""
     forth = _straddles(a, b)
     return forth & (forth if a is b else _straddles(b, a)).swapaxes(1, 2)
-
-
-def at_shares(lines: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Return the points (F, len(shares), 2) at shares of the length of each of lines (F, N, 2)."""
-    arc = arc_length(lines)
-    return at_levels(lines, arc, shares * arc[:, -1:])
-
-
-def at_levels(lines: np.ndarray, level: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return where on lines (F, N, 2) a `level` (F, N) that never falls is as `wanted` (F, M)."""
-    segment = ((level[:, None, :] <= wanted[..., None]).sum(2) - 1).clip(0, level.shape[1] - 2)
-    frame = np.arange(len(lines))[:, None]
-    before, after = level[frame, segment], level[frame, segment + 1]
-    share = ((wanted - before) / (after - before + 1e-12)).clip(0, 1)[..., None]
-    return lines[frame, segment] * (1 - share) + lines[frame, segment + 1] * share

@@ -8,6 +8,7 @@ import numpy as np
 
 from vtbundle.anatomy import ARTICULATORS, FULL_LAYOUT, LANDMARKS, Layout
 from vtbundle.errors import InputError
+from vtbundle.geometry import mean_of_known
 from vtbundle.series import Series, as_spacing, as_times
 
 NAMED_GROUPS = ("contours", "landmarks", "confidence", "contour_confidence")
@@ -17,16 +18,15 @@ BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": ""}  # As in an 
 def _checked(
     kind: str, arrays: Mapping[str, np.ndarray], names: tuple[str, ...], shape: tuple[int, ...]
 ) -> dict[str, np.ndarray]:
-    """Return the arrays in anatomical order as float32. In `shape`, -1 stands for any size."""
+    """Return the arrays in anatomical order as float32. Any second size matches -1."""
     if unknown := sorted(set(arrays) - set(names)):
         raise InputError(f"Unknown {kind} {unknown[0]!r}. Use one of {', '.join(names)}.")
     result = {name: np.asarray(arrays[name], np.float32) for name in names if name in arrays}
     for name, array in result.items():
-        sizes = zip(shape, array.shape, strict=False)
-        if array.ndim != len(shape) or any(want not in (-1, size) for want, size in sizes):
+        if shape not in (array.shape, (*array.shape[:1], -1, *array.shape[2:])):
             wanted = str(shape).replace("-1", "points")
             raise InputError(f"The {kind} {name} has shape {array.shape}. It must be {wanted}.")
-        if np.isinf(array).any():
+        if np.count_nonzero(np.isinf(array)):
             raise InputError(f"The {kind} {name} holds infinity. Mark what is missing with NaN.")
     return result
 
@@ -35,11 +35,6 @@ def _by_frame(name: str, values: np.ndarray | None, frames: int) -> np.ndarray |
     if values is not None and np.shape(values) != (frames,):
         raise InputError(f"{name} has shape {np.shape(values)}. It must be ({frames},).")
     return None if values is None else np.asarray(values, type(BY_FRAME[name]))
-
-
-def _mean_of_known(values: np.ndarray) -> np.ndarray:
-    count = np.isfinite(values).sum(1)
-    return np.nansum(values, 1) / np.where(count, count, np.nan)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,7 +106,7 @@ class Tracing:
         if confidence is not None:
             rated["confidence"] = {n: confidence[:, i].copy() for n, i in layout.landmarks.items()}
             rated["contour_confidence"] = {
-                name: _mean_of_known(confidence[:, index])
+                name: mean_of_known(confidence[:, index], 1)[:, 0]
                 for name, index in layout.contours.items()
             }
         return cls(
@@ -173,6 +168,11 @@ class Tracing:
         return own if self.confirmed is None else own | self.confirmed
 
     @property
+    def flagged(self) -> np.ndarray:
+        """Whether each frame is known to be doubtful."""
+        return np.zeros(self.frame_count, bool) if self.doubtful is None else self.doubtful
+
+    @property
     def own_points(self) -> bool:
         """Whether the contours are another lab's: in any direction and extent, padded with NaN."""
         return bool(self.provenance.get("own_points"))
@@ -183,4 +183,6 @@ class Tracing:
         traced = np.zeros(self.frame_count, bool)
         for points in (*self.contours.values(), *self.landmarks.values()):
             traced |= np.isfinite(points).reshape(self.frame_count, -1).any(1)
+            if traced.all():
+                break
         return traced

@@ -1,22 +1,21 @@
 """`vtbundle trace` and `vtbundle demo`."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from vtbundle.batch import Job, Outcome, Tally
-from vtbundle.cpu import overlapped
+from vtbundle.batch import Job, Tally
 from vtbundle.datasets.scans import ScanDataset
 from vtbundle.errors import VtbundleError, require
 from vtbundle.io.atomic import atomic_file
-from vtbundle.io.discovery import Scan
 from vtbundle.io.nifti import write_nifti
 from vtbundle.results import Analysis
 from vtbundle.series import Spacing
 from vtbundle.simulator import simulate
 from vtbundle.tracer import Tracer
+from vtbundle.workers import trace_here
 
 
 def _on_disk(inputs: Sequence[str | Path], downloads: ExitStack) -> tuple[list, list[str]]:
@@ -56,13 +55,13 @@ def trace(
         tally = Tally(job, [item["source"] for item in items])
         for message in failures:
             tally.fail(message)
-        outcomes: Generator[tuple[Scan, Outcome], None, None]
-        outcomes = overlapped(lambda item: (item["source"], job.run(tracer.pipeline, item)), items)
         if scheduler:
             cluster = require("vtbundle.cluster", "cluster")
             outcomes = cluster.trace_on_cluster(scheduler, job, tracer, items)
-        for scan, outcome in downloads.enter_context(closing(outcomes)):
-            tally.add(scan, outcome)
+        else:
+            outcomes = trace_here(job, tracer.pipeline, items)
+        for item, outcome in downloads.enter_context(closing(outcomes)):
+            tally.add(item["source"], outcome)
     tally.finish()
     return 1 if tally.failures else 0
 

@@ -7,7 +7,8 @@ import numpy as np
 from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT
 from vtbundle.contours.foreign import Span, spans
 from vtbundle.contours.pose import MEAN_SHAPE
-from vtbundle.geometry import arc_length, at_shares, project, resample
+from vtbundle.contours.proximity import at_shares
+from vtbundle.geometry import arc_length, project, resample
 from vtbundle.tracing import Tracing
 
 

@@ -23,7 +23,7 @@ def frames_to_review(tracing: Tracing, count: int = 5) -> list[int]:
     done = np.zeros(tracing.frame_count, bool) if tracing.confirmed is None else tracing.confirmed
     frames = np.flatnonzero(tracing.traced & ~done)
     frames = frames[np.argsort(sureness(tracing)[frames], kind="stable")]
-    flagged = 0 if tracing.doubtful is None else tracing.doubtful[frames].sum()
+    flagged = tracing.flagged[frames].sum()
     frames = frames[: flagged if flagged >= count else max(count, int(_LEAST_SURE * len(frames)))]
     points = conform(tracing)
     unlike, chosen = np.full(len(frames), np.inf), []

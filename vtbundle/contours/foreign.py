@@ -9,9 +9,9 @@ import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX, LANDMARK_INDEX, POINT_COUNT
 from vtbundle.contours.pose import MEAN_SHAPE, VIEW_MM, fit_pose
-from vtbundle.contours.proximity import as_complex, feet, unit
+from vtbundle.contours.proximity import along_index, as_complex, as_xy, at_shares, feet, unit
 from vtbundle.contours.sliding import slide
-from vtbundle.geometry import along, apply_affine, arc_length, at_levels, at_shares
+from vtbundle.geometry import along, apply_affine, arc_length
 from vtbundle.tracing import Tracing
 
 _TYPICAL = MEAN_SHAPE * VIEW_MM / 2
@@ -148,8 +148,8 @@ def _span(lines: np.ndarray, name: str, pose: np.ndarray) -> Span:
     for frames in traced[:, None] if padded or apart.max() > 15 else traced[None]:
         backwards, ends, covers[frames] = _cut(np.median(seen[frames], axis=0), name)
         own = lines[frames, ::-1] if backwards else lines[frames]
-        index = np.broadcast_to(np.arange(own.shape[1], dtype=float), own.shape[:2])
-        lines[frames] = at_levels(own, index, index.clip(*ends))
+        index = np.arange(own.shape[1]).clip(*ends)[None]
+        lines[frames] = as_xy(along_index(as_complex(own), index))
     return Span(lines, covers)
 
 

@@ -6,6 +6,7 @@ Points are complex numbers x + iy here, which makes turning and measuring them c
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vtbundle.cores import by_frames
 
@@ -40,6 +41,31 @@ def along_index(lines: np.ndarray, index: np.ndarray) -> np.ndarray:
     whole = np.fmin(np.fmax(index, 0), lines.shape[1] - 2).astype(int)
     first, second = pick(lines, whole), pick(lines, whole + 1)
     return first + (index - whole).astype(lines.real.dtype) * (second - first)
+
+
+def arc_of(lines: np.ndarray) -> np.ndarray:
+    """Return the distance along lines (F, N) from their start to each point."""
+    arc = np.zeros(lines.shape, lines.real.dtype)
+    np.abs(np.diff(lines)).cumsum(1, out=arc[:, 1:])
+    return arc
+
+
+def index_at(levels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return the fractional indices (F, M) at which rising `levels` (F, N) are as `wanted`."""
+    whole = ((levels[:, None] <= wanted[..., None]).sum(2) - 1).clip(0, levels.shape[1] - 2)
+    before, after = pick(levels, whole), pick(levels, whole + 1)
+    return whole + ((wanted - before) / (after - before + 1e-9)).clip(0, 1)
+
+
+def along_shares(lines: np.ndarray, shares: ArrayLike) -> np.ndarray:
+    """Return the points (F, M) at M shares of the length of each of lines (F, N)."""
+    arc = arc_of(lines)
+    return along_index(lines, index_at(arc, arc[:, -1:] * shares))
+
+
+def at_shares(lines: np.ndarray, shares: ArrayLike) -> np.ndarray:
+    """Return `along_shares` of lines (F, N, 2) as (F, M, 2)."""
+    return as_xy(along_shares(as_complex(lines), shares))
 
 
 class Feet(NamedTuple):

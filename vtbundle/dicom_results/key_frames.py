@@ -11,7 +11,7 @@ _EXTREMES = {"velopharyngeal_gap": "velopharyngeal gap", "lip_aperture": "lip ap
 def sound_frames(measures: Measures) -> np.ndarray:
     """Return whether each frame is traced and beyond doubt."""
     tracing = measures.shapes.tracing
-    return tracing.traced if tracing.doubtful is None else tracing.traced & ~tracing.doubtful
+    return tracing.traced & ~tracing.flagged
 
 
 def key_frames(measures: Measures) -> dict[int, str]:

@@ -95,8 +95,8 @@ def _annotations(source: Source) -> Iterator[bytes]:
             if parts:
                 yield image + layers[layer] + graphics.sequence(parts)
     yield _encoded(item(GraphicLayer="NOTES", TextObjectSequence=[_note(NOTICE, 0.94)]))
-    if tracing.doubtful is not None and tracing.doubtful.any():
-        images = source.references(np.flatnonzero(tracing.doubtful))
+    if tracing.flagged.any():
+        images = source.references(np.flatnonzero(tracing.flagged))
         notes = [_note("Doubtful: check this frame", 0.02)]
         yield _encoded(
             item(ReferencedImageSequence=images, GraphicLayer="NOTES", TextObjectSequence=notes)

@@ -56,7 +56,7 @@ def _measurements(measures: Measures) -> Iterator[Any]:
 def _regions(source: Source, frame: int, reason: str) -> Iterator[Any]:
     (image,), tracing = source.references([frame]), source.tracing
     numbers = [image.ReferencedFrameNumber] if "ReferencedFrameNumber" in image else None
-    doubt = ", DOUBTFUL" if tracing.doubtful is not None and tracing.doubtful[frame] else ""
+    doubt = ", DOUBTFUL" if tracing.flagged[frame] else ""
     for name, lines in tracing.lines.items():
         for start, stop in runs(np.isfinite(lines[frame, :, 0])):
             points = lines[frame, start:stop].astype(float) + 0.5  # From the first pixel's corner.

@@ -55,7 +55,7 @@ class Trace(InferTask):
         stored = read_series(self._source(request["image"]))
         tracing = self.studies.tracer.trace(stored, **options)  # type: ignore[arg-type]
         review = frames_to_review(tracing)
-        doubtful = [] if tracing.doubtful is None else np.flatnonzero(tracing.doubtful).tolist()
+        doubtful = np.flatnonzero(tracing.flagged).tolist()
         if (frames := request.get("frames")) is not None:
             tracing = tracing.only(review if frames == "review" else frame_list(frames, tracing))
         path = Path(tempfile.gettempdir(), f"vtbundle-{uuid.uuid4().hex}{_ENDINGS[kind]}")

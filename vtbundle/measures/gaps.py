@@ -3,8 +3,8 @@
 import numpy as np
 
 from vtbundle.anatomy import ANCHORS
-from vtbundle.contours.proximity import Approach, along_index, approach, feet
-from vtbundle.measures.shapes import Shapes, arc_of, between, index_at
+from vtbundle.contours.proximity import Approach, along_index, approach, arc_of, feet, index_at
+from vtbundle.measures.shapes import Shapes, between
 
 TOUCHING_MM = 0.05  # Contours in contact are a hair apart.
 

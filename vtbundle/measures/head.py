@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, LANDMARK_INDEX
-from vtbundle.contours.proximity import unit
-from vtbundle.measures.shapes import Shapes, arc_of
+from vtbundle.contours.proximity import arc_of, unit
+from vtbundle.geometry import mean_of_known
+from vtbundle.measures.shapes import Shapes
 
 # The palate's first points lead from the lip to the gum, and move with it.
 _RIGID = np.r_[CONTOUR_INDEX["nose"], CONTOUR_INDEX["palate"][3:]]
@@ -32,17 +33,11 @@ class Head(NamedTuple):
         return (offset * self.back[:, None]).real + 1j * (offset * self.up[:, None]).real
 
 
-def _mean(values: np.ndarray, axis: int) -> np.ndarray:
-    """Return the mean of what is known, or NaN."""
-    count = np.isfinite(values).sum(axis, keepdims=True, dtype=np.float32)
-    return np.nansum(values, axis, keepdims=True) * (1 / np.where(count, count, np.nan))
-
-
 def _rigid_fit(source: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the turn and shift (F, 1) that best move points (1, N) onto each of targets (F, N)."""
     source, targets = source + 0 * targets, targets + 0 * source
-    centre, centres = _mean(source, 1), _mean(targets, 1)
-    turn = _mean((source - centre).conj() * (targets - centres), 1)
+    centre, centres = mean_of_known(source, 1), mean_of_known(targets, 1)
+    turn = mean_of_known((source - centre).conj() * (targets - centres), 1)
     turn = unit(np.where(turn == 0, np.nan, turn))
     return turn, centres - turn * centre
 
@@ -57,11 +52,15 @@ def fit_head(shapes: Shapes) -> Head:
     typical = rigid[[np.isfinite(rigid).sum(1).argmax()]]
     for _ in range(2):
         turn, shift = _rigid_fit(typical, rigid)
-        typical, plane = (_mean((points - shift) * turn.conj(), 0) for points in (rigid, own))
+        typical, plane = (
+            mean_of_known((points - shift) * turn.conj(), 0) for points in (rigid, own)
+        )
     carried = plane * turn + shift
     origin, end = np.where(np.isnan(carried), own, carried).T
     back = unit(end - origin)
-    side = _mean(((shapes.points[:, _BELOW] - origin[:, None]) * back.conj()[:, None]).imag, 1)
+    side = mean_of_known(
+        ((shapes.points[:, _BELOW] - origin[:, None]) * back.conj()[:, None]).imag, 1
+    )
     return Head(origin, back, -1j * back * np.sign(side[:, 0]))
 
 

@@ -8,28 +8,8 @@ from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, CONTOUR_POINTS
 from vtbundle.contours.conform import conform
 from vtbundle.contours.foreign import spans, without_padding
 from vtbundle.contours.pose import fit_pose, pixel_mm
-from vtbundle.contours.proximity import along_index, as_complex, as_xy
+from vtbundle.contours.proximity import along_index, as_complex, as_xy, index_at
 from vtbundle.tracing import Tracing
-
-
-def arc_of(lines: np.ndarray) -> np.ndarray:
-    """Return the distance along lines (F, N) from their start to each point."""
-    arc = np.zeros(lines.shape, lines.real.dtype)
-    np.abs(np.diff(lines)).cumsum(1, out=arc[:, 1:])
-    return arc
-
-
-def index_at(levels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return the fractional indices (F, M) at which rising `levels` (F, N) are as `wanted`."""
-    whole = ((levels[:, None] <= wanted[..., None]).sum(2) - 1).clip(0, levels.shape[1] - 2)
-    before, after = (np.take_along_axis(levels, whole + step, 1) for step in (0, 1))
-    return whole + ((wanted - before) / (after - before + 1e-9)).clip(0, 1)
-
-
-def evenly(lines: np.ndarray, count: int) -> np.ndarray:
-    """Return `count` points at equal steps along lines (F, N)."""
-    arc = arc_of(lines)
-    return along_index(lines, index_at(arc, arc[:, -1:] * np.linspace(0, 1, count, dtype="f")))
 
 
 def between(lines: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vtbundle.geometry import mean_of_known
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
 from vtbundle.measures.measuring import Measures
@@ -123,8 +124,7 @@ def interval_table(measures: Measures, tiers: Sequence[Tier]) -> Table:
     summaries = np.full((len(spans), len(names), 4), np.nan)
     for row, (first, stop), middle in zip(summaries, spans, (start + end) / 2, strict=True):
         if len(own := values[first:stop]):
-            count = np.isfinite(own).sum(0)
-            row[:, 0] = np.nansum(own, 0) / np.where(count, count, np.nan)
+            row[:, 0] = mean_of_known(own, 0)
             row[:, 1], row[:, 2] = np.fmin.reduce(own), np.fmax.reduce(own)
             row[:, 3] = own[np.abs(times[first:stop] - middle).argmin()]
     doubts = np.r_[0, np.nancumsum(_doubts(tracing))] + (np.nan if tracing.doubtful is None else 0)

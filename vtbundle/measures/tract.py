@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vtbundle.contours.proximity import Approach, feet, unit
+from vtbundle.contours.proximity import Approach, along_shares, arc_of, feet, unit
 from vtbundle.cores import by_frames
-from vtbundle.measures.shapes import Shapes, arc_of, evenly
+from vtbundle.measures.shapes import Shapes
 
 STATIONS = 40
+_EVENLY = np.linspace(0, 1, STATIONS, dtype=np.float32)
 _UPPER_FRONT, _LOWER_FRONT = 7, 6  # The middle of each lip's vermilion.
 
 
@@ -51,13 +52,13 @@ def trace_tract(inner: np.ndarray, outer: np.ndarray, contacts: Iterable[Approac
 
 def _between_walls(inner: np.ndarray, outer: np.ndarray) -> Tract:
     ends = (inner[:, [0, -1]] + outer[:, [0, -1]]) / 2
-    start = evenly(outer, STATIONS)
+    start = along_shares(outer, _EVENLY)
     centre = (start + feet(start, inner).point) / 2
     centre[:, [0, -1]] = ends
-    centre = evenly(_smoothed(centre), STATIONS)
+    centre = along_shares(_smoothed(centre), _EVENLY)
     centre = (feet(centre, inner).point + feet(centre, outer).point) / 2
     centre[:, [0, -1]] = ends
-    centre = evenly(_smoothed(centre), STATIONS)
+    centre = along_shares(_smoothed(centre), _EVENLY)
     across = feet(centre, outer).point - feet(centre, inner).point
     side = (across * unit(np.gradient(centre, axis=1)).conj()).imag
     width = np.maximum(side * np.sign(side.sum(1, keepdims=True)), 0)  # 0 where the walls cross.

@@ -21,7 +21,7 @@ def pixel_aspect(series: Series | None, tracing: Tracing) -> float:
 
 def warning_of(tracing: Tracing, frame: int) -> str:
     """Return what a picture of this frame must say about it, if anything."""
-    return "Doubtful" if tracing.doubtful is not None and tracing.doubtful[frame] else ""
+    return "Doubtful" if tracing.flagged[frame] else ""
 
 
 class Overlay:

@@ -59,7 +59,6 @@ def overlay_data(measures: Measures, stride: int) -> dict[str, Any]:
     }
     points, step = np.concatenate(parts, 1, dtype=np.float32), max(tracing.frame_shape) / 2**14
     packed = np.nan_to_num((points / step).round().clip(_MISSING + 1, -_MISSING - 1), nan=_MISSING)
-    doubtful = np.zeros(tracing.frame_count) if tracing.doubtful is None else tracing.doubtful
     return data | {
         "points": _packed(packed.astype("<i2")),
         "step": step,
@@ -67,7 +66,7 @@ def overlay_data(measures: Measures, stride: int) -> dict[str, Any]:
         "count": len(points),
         "closeUp": _close_up(points, tracing.frame_shape),
         "times": None if tracing.time_s is None else tracing.time_s[::stride].round(4).tolist(),
-        "doubtful": np.flatnonzero(doubtful[::stride]).tolist(),
+        "doubtful": np.flatnonzero(tracing.flagged[::stride]).tolist(),
         "untraced": np.flatnonzero(~tracing.traced[::stride]).tolist(),
     }
 

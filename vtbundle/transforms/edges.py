@@ -10,8 +10,9 @@ from monai.transforms import Transform
 from vtbundle.anatomy import CONTOUR_INDEX, CONTOUR_POINTS, Layout
 from vtbundle.contours.greedy import paper_threshold, trace_edges
 from vtbundle.contours.pose import MEAN_SHAPE
+from vtbundle.contours.proximity import at_shares
 from vtbundle.contours.regions import EDGES, draw_classes
-from vtbundle.geometry import arc_length, at_shares
+from vtbundle.geometry import arc_length
 from vtbundle.transforms.heatmaps import from_cells, to_cells
 
 _COUNTS = [CONTOUR_POINTS[name] for name in EDGES]

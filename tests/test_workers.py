@@ -1,0 +1,54 @@
+import os
+import signal
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+import vtbundle
+from vtbundle.batch import Job
+from vtbundle.datasets import ScanDataset
+from vtbundle.results import Analysis
+from vtbundle.workers import trace_here
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks workers")
+
+
+class Watched:
+    """A pipeline that notes its process in each result, and whose workers die of one scan."""
+
+    def __init__(self, pipeline, deadly):
+        self.pipeline, self.deadly, self.device, self.parent = pipeline, deadly, "cpu", os.getpid()
+
+    def __call__(self, item, progress):
+        if item["source"].output.name == self.deadly and os.getpid() != self.parent:
+            os.kill(os.getpid(), signal.SIGKILL)
+        series, tracing = self.pipeline(item)
+        tracing.provenance["process"] = os.getpid()
+        return series, tracing
+
+
+@pytest.fixture(autouse=True)
+def _two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.parametrize("deadly", [None, "3"])
+def test_workers_give_each_scan_its_own_points_once(tmp_path, tracer, clip, deadly, caplog):
+    frames = clip[0].frames[:6]
+    for number, frame in enumerate([*frames, 0 * frames[0]]):
+        np.save(tmp_path / f"{number}.npy", frame)
+    items, job = ScanDataset(tmp_path).data, Job(tmp_path / "out", Analysis())
+    done = list(trace_here(job, Watched(tracer.pipeline, deadly), items))
+    statuses = [(item["source"].output.name, outcome.status) for item, outcome in done]
+    assert statuses == [*((str(number), "traced") for number in range(6)), ("6", "failed")]
+    stored = [vtbundle.load_tracing(tmp_path / f"out/{number}/tracing.npz") for number in range(6)]
+    for tracing, frame in zip(stored, frames, strict=True):
+        assert np.array_equal(tracing.landmarks["TT"], tracer.trace(frame).landmarks["TT"])
+    processes = {tracing.provenance["process"] for tracing in stored}
+    assert len(processes) > 1
+    assert (os.getpid() in processes) == ("one by one" in caplog.text) == bool(deadly)
