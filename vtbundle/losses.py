@@ -22,9 +22,11 @@ class _EntropyAndGather(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, maps: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
-        buffer = logits.log_softmax(1)
+        buffer, mass = logits - logits.amax(1, keepdim=True), maps.sum(1, keepdim=True)
         entropy = -torch.dot(buffer.flatten(), maps.flatten())
-        buffer.clamp_(min=-40).exp_().mul_(maps.sum(1, keepdim=True)).sub_(maps)
+        total = buffer.clamp_(min=-40).exp_().sum(1, keepdim=True)
+        entropy += (mass * total.log()).sum()
+        buffer.mul_(mass / total).sub_(maps)
         ctx.save_for_backward(buffer, index)
         return entropy, logits.gather(1, index)
 

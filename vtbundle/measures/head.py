@@ -52,15 +52,12 @@ def fit_head(shapes: Shapes) -> Head:
     typical = rigid[[np.isfinite(rigid).sum(1).argmax()]]
     for _ in range(2):
         turn, shift = _rigid_fit(typical, rigid)
-        typical, plane = (
-            mean_of_known((points - shift) * turn.conj(), 0) for points in (rigid, own)
-        )
+        typical, plane = (mean_of_known((xy - shift) * turn.conj(), 0) for xy in (rigid, own))
     carried = plane * turn + shift
     origin, end = np.where(np.isnan(carried), own, carried).T
     back = unit(end - origin)
-    side = mean_of_known(
-        ((shapes.points[:, _BELOW] - origin[:, None]) * back.conj()[:, None]).imag, 1
-    )
+    below = (shapes.points[:, _BELOW] - origin[:, None]) * back.conj()[:, None]
+    side = mean_of_known(below.imag, 1)
     return Head(origin, back, -1j * back * np.sign(side[:, 0]))
 
 

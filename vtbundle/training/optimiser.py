@@ -14,11 +14,13 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-12)
+    # Each step multiplies from the left, so all five can be worked out on the small side.
+    gram = matrix @ matrix.T
+    whole = one = torch.eye(len(gram), device=gram.device)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        matrix = torch.addmm(matrix, factor, matrix, beta=3.4445)
-    return matrix
+        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(one, alpha=3.4445)
+        whole, gram = factor @ whole, factor @ gram @ factor
+    return whole @ matrix
 
 
 class ConvMuon(torch.optim.AdamW):

@@ -20,7 +20,16 @@ MODEL_KEYS = (
     "decoding",
 )  # fmt: skip
 # What may differ when a run is resumed.
-_FREE_KEYS = {"epochs", "device", "amp", "workers", "patience", "cache_dir", "dataset_dir"}
+_FREE_KEYS = {
+    "epochs",
+    "device",
+    "amp",
+    "bfloat16",
+    "workers",
+    "patience",
+    "cache_dir",
+    "dataset_dir",
+}
 _PLACE_KEYS = ("bundle_root", "output_dir", "_meta_")
 
 _CARD = """# A trained vtbundle run

@@ -92,17 +92,23 @@ class SampleViewd(RandomizableTransform):
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         grid: np.ndarray = self._grid
-        points = target = apply_affine(np.linalg.inv(data["pose"]), data["points"])
+        target = apply_affine(np.linalg.inv(data["pose"]), data["points"]).astype(np.float32)
+        points: np.ndarray = target
         if self.warp:
             waves = self.R.normal(0, 2.5, (2, 5)).astype(np.float32)
             phases = self.R.uniform(0, 2 * np.pi, 5).astype(np.float32)
             heights = self.R.normal(0, 2 * self.warp / np.sqrt(2.5), (5, 2)).astype(np.float32)
-            grid = grid + np.sin(grid @ waves + phases) @ heights
+            # A wave is one along the rows times one down the columns, which spares most sines.
+            across, down = np.exp(1j * grid[: self.size, :1] * waves[:, None])
+            rows = (across * np.exp(1j * phases)).T[..., None] * heights[:, None]
+            # NumPy's product would leave its threads spinning on the cores that torch needs.
+            shift = torch.from_numpy(down) @ torch.from_numpy(rows).flatten(1)
+            grid = grid + shift.imag.numpy().reshape(-1, 2)
             for _ in range(6):  # Points move by the inverse of what the sampling grid does.
                 points = target - np.sin(points @ waves + phases) @ heights
         return {
             "image": sample_view(data["image"][None], data["pose"], self.size, grid)[0],
-            "points": torch.from_numpy(points.astype(np.float32)),
+            "points": torch.from_numpy(points),
             "absent": torch.tensor(data.get("absent", False)),
         }
 

@@ -21,6 +21,7 @@ validation_scans: 300
 cache_dir: ~/.cache/vtbundle
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 amp: $torch.device(@device).type == 'cuda'
+bfloat16: $has_bfloat16(@device)  # on a CPU
 workers: $8 if @amp else 0      # on a CPU, every core is needed for the network
 
 # The model. A run copies these four into its own inference.yaml.
@@ -39,6 +40,7 @@ imports:
   - $import operator
   - $import torch
   - $import vtbundle
+  - $from vtbundle.training import has_bfloat16
   - $import vtbundle.cli.monai_bundle as monai_bundle
   - $from vtbundle.networks import place_network
 
@@ -116,7 +118,8 @@ train:
     num_workers: "@workers"
     collate_fn: $torch.utils.data.default_collate
   inferer:
-    _target_: SimpleInferer
+    _target_: vtbundle.training.AutocastInferer
+    bfloat16: "@bfloat16"
   handlers:
     - {_target_: vtbundle.handlers.StopOnNan}
     - {_target_: vtbundle.handlers.Throughput}
