@@ -67,7 +67,9 @@ def conform(tracing: Tracing, pose: np.ndarray | None = None) -> np.ndarray:
     for name, lines in tracing.contours.items():
         index, present = CONTOUR_INDEX[name], np.isfinite(lines[..., 0] + lines[..., 1])
         if lines.shape[1] == len(index):
-            points[:, index] = np.where(present[..., None], lines, points[:, index])
+            if not present.all():
+                lines = np.where(present[..., None], lines, points[:, index])
+            points[:, index] = lines
             continue
         for frame in np.flatnonzero(present.sum(1) > 1):
             marks = {n: xy[frame] * scale for n, xy in tracing.landmarks.items()}

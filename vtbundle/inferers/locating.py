@@ -31,6 +31,8 @@ Network = Callable[[torch.Tensor], torch.Tensor]
 
 _KEY_FRAMES, _SHORT = 9, 64
 _STRETCH = 256  # Frames between looks at the pose. Fixed, so that results do not depend on cores.
+_BATCH_PIXELS = 2**20
+_UNSHARED = 4  # So few frames are not worth a hand-over to other threads.
 _SHIFTS = (-0.4, 0.0, 0.4)
 # Parts of the frame to search: all of it, and only if that fails, smaller and larger ones.
 _SEARCHES = (
@@ -68,7 +70,7 @@ class LocatingInferer(Inferer):
         view_size: Pixels along a side of the network's input.
         decoding: Turns a batch's `pred` into `points` and `confidence`.
         device: Where the network is.
-        batch_size: Frames in a batch.
+        batch_size: Most frames in a batch. Large ones go in smaller batches.
         min_confidence: A frame with a lower mean confidence shows no vocal tract.
         sure_confidence: A search that reaches this looks no further.
         max_drift_mm: How far the head may move before it is located again.
@@ -81,7 +83,7 @@ class LocatingInferer(Inferer):
         view_size: int,
         decoding: Callable[[Mapping[str, Any]], Mapping[str, Any]],
         device: torch.device | str = "cpu",
-        batch_size: int = 16,
+        batch_size: int = 32,
         min_confidence: float = 0.45,
         sure_confidence: float = 0.7,
         max_drift_mm: float = 7.0,
@@ -195,10 +197,10 @@ class _Follower:
 
     def _begin(self, frames: np.ndarray, poses: list[np.ndarray]) -> Callable[[], Found]:
         """Set the cores to `_predict`, and return what waits for them."""
-        size = self.settings.batch_size
-        if len(frames) <= size:
+        size = min(self.settings.batch_size, _BATCH_PIXELS // self.series.frames[0].size + 1)
+        if len(frames) <= min(size, _UNSHARED):
             return partial(self._predict_batch, frames, poses)
-        batches = np.array_split(frames, -(-len(frames) // size))
+        batches = np.array_split(frames, max(-(-len(frames) // size), 2))
         parts = self.pool.map(lambda batch: self._predict_batch(batch, poses), batches)
         return lambda: Found(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -224,9 +226,8 @@ class _Follower:
         fitted = fit_pose(found.points, self.series.pixel_aspect, is_mirrored(pose))
         moved = apply_affine(np.linalg.inv(pose) @ fitted, MEAN_SHAPE) - MEAN_SHAPE
         drift_mm = np.sqrt(2 * (moved**2).mean((1, 2))) * VIEW_MM / 2
-        return (drift_mm > self.settings.max_drift_mm) | (
-            found.score < self.settings.min_confidence
-        )
+        lost = found.score < self.settings.min_confidence
+        return lost | (drift_mm > self.settings.max_drift_mm)
 
     def _refine(self, frame: int, pose: np.ndarray) -> tuple[np.ndarray, float]:
         for _ in range(2):

@@ -1,13 +1,14 @@
 """Pack a series' frames into a few JPEG contact sheets, small enough to embed in a page."""
 
 import base64
-import io
 import math
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
+from vtbundle.cores import on_cores
 from vtbundle.series import Series
 
 MAX_FRAMES = 4500
@@ -42,10 +43,10 @@ def shown(pixels: np.ndarray, levels: tuple[float, float]) -> Image.Image:
 
 def _data_url(picture: Image.Image, most_bytes: float) -> str:
     for quality in (85, 60, 35, 15, 5):
-        picture.save(file := io.BytesIO(), "JPEG", quality=quality)
-        if file.tell() <= most_bytes:
+        # Pillow's encoder would hold the GIL, and with it the measures.
+        if len(content := imagecodecs.jpeg8_encode(np.asarray(picture), quality)) <= most_bytes:
             break
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(content).decode()
 
 
 def contact_sheets(series: Series) -> dict[str, Any]:
@@ -62,20 +63,21 @@ def contact_sheets(series: Series) -> dict[str, Any]:
     frames = series.frames[::stride]
     across = min(_SHEET_SIDE // width, len(frames))
     per_sheet = across * (_SHEET_SIDE // height)
-    levels, sheets = window(frames), []
-    kind = np.uint8 if frames.dtype == np.uint8 else np.float32
-    for start in range(0, len(frames), per_sheet):
+    levels, kind = window(frames), np.uint8 if frames.dtype == np.uint8 else np.float32
+
+    def sheet_from(start: int) -> str:
         part = frames[start : start + per_sheet]
         sheet = np.zeros((height * math.ceil(len(part) / across), width * across), kind)
         for i, frame in enumerate(part):
             if scale < 1:
-                image = Image.fromarray(frame.astype(kind))
+                image = Image.fromarray(np.asarray(frame, kind))
                 frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
             top, left = height * (i // across), width * (i % across)
             sheet[top : top + height, left : left + width] = frame
-        sheets.append(_data_url(shown(sheet, levels), _BYTE_BUDGET * len(part) / len(frames)))
+        return _data_url(shown(sheet, levels), _BYTE_BUDGET * len(part) / len(frames))
+
     return {
-        "sheets": sheets,
+        "sheets": on_cores(sheet_from, range(0, len(frames), per_sheet), frames=len(frames)),
         "tile": (width, height),
         "across": across,
         "perSheet": per_sheet,

@@ -5,6 +5,7 @@ import onnxruntime
 import torch
 
 INPUT, OUTPUTS = "views", ["points", "confidence"]
+_AT_ONCE = 8  # The heat maps of more views would leave the cache.
 
 
 class Engine:
@@ -27,6 +28,6 @@ class Engine:
         self.graph, self.stamp, self.precision = graph, facts["stamp"], facts["precision"]
 
     def __call__(self, views: torch.Tensor) -> list[np.ndarray]:
-        # Each frame's heat maps fill a core's cache.
-        parts = [self._session.run(OUTPUTS, {INPUT: part.numpy()}) for part in views.split(4)]
+        feeds = ({INPUT: part.numpy()} for part in views.split(_AT_ONCE))
+        parts = [self._session.run(OUTPUTS, feed) for feed in feeds]
         return [np.concatenate(output) for output in zip(*parts, strict=True)]

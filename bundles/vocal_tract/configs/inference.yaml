@@ -11,7 +11,7 @@ textgrid_offset_s: 0 # the TextGrid's time at the first frame
 area_model: [3.141592653589793, 2]  # alpha and beta in alpha * (width / 2) ** beta
 dicom: false         # also write the results as DICOM
 precision: int8      # on a CPU; float32 is slower
-batch_size: 16
+batch_size: 32
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
 # The model, as in train.yaml.
