@@ -1,11 +1,13 @@
 """Send results to the destination. A file is deleted only once the destination has taken it."""
 
+import socket
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pydicom
 from pydicom import uid
-from pynetdicom import AE, build_context
+from pynetdicom import AE, build_context, evt
 
 from vtbundle.errors import VtbundleError
 from vtbundle.pacs import web
@@ -27,6 +29,10 @@ def _refusal(path: Path, cause: str) -> str:
     return f"{path.stem.rpartition('_')[0]} ({cause})"
 
 
+def _send_at_once(event: Any) -> None:
+    event.assoc.dul.socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 def _c_store(config: Config, paths: Sequence[Path]) -> list[str]:
     to, refused = config.destination, []
     datasets = {path: pydicom.dcmread(path) for path in paths}
@@ -41,6 +47,7 @@ def _c_store(config: Config, paths: Sequence[Path]) -> list[str]:
             [build_context(*offer) for offer in offers],
             str(to.ae_title),
             tls_args=(to.tls.context(serving=False), str(to.host)) if to.tls else None,
+            evt_handlers=[(evt.EVT_CONN_OPEN, _send_at_once)],
         )
     except OSError:
         raise UnavailableError("The destination's host is not known") from None

@@ -2,7 +2,9 @@
 
 import logging
 import re
+import socket
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -37,6 +39,12 @@ def _status(code: int, comment: str) -> Dataset:
     return status
 
 
+def _acknowledge(event: Any) -> None:
+    """Confirm what came at once. A sender may hold each small image back until then, for 40 ms."""
+    with suppress(AttributeError, OSError):  # Only Linux can, and the sender may be gone.
+        event.assoc.dul.socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+
 class Receiver:
     """The node's listening side. `arrived` is called whenever there may be new work."""
 
@@ -58,6 +66,7 @@ class Receiver:
         handlers: list = [
             (evt.EVT_REQUESTED, self._check_caller),
             (evt.EVT_DATA_RECV, self._count),
+            (evt.EVT_DATA_RECV, _acknowledge),
             (evt.EVT_C_STORE, self._store),
             (evt.EVT_CONN_CLOSE, self._closed),
         ]
