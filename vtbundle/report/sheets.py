@@ -8,7 +8,6 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from vtbundle.cores import on_cores
 from vtbundle.series import Series
 
 MAX_FRAMES = 4500
@@ -63,9 +62,9 @@ def contact_sheets(series: Series) -> dict[str, Any]:
     frames = series.frames[::stride]
     across = min(_SHEET_SIDE // width, len(frames))
     per_sheet = across * (_SHEET_SIDE // height)
-    levels, kind = window(frames), np.uint8 if frames.dtype == np.uint8 else np.float32
-
-    def sheet_from(start: int) -> str:
+    levels, sheets = window(frames), []
+    kind = np.uint8 if frames.dtype == np.uint8 else np.float32
+    for start in range(0, len(frames), per_sheet):
         part = frames[start : start + per_sheet]
         sheet = np.zeros((height * math.ceil(len(part) / across), width * across), kind)
         for i, frame in enumerate(part):
@@ -74,10 +73,9 @@ def contact_sheets(series: Series) -> dict[str, Any]:
                 frame = np.asarray(image.resize((width, height), Image.Resampling.BOX))
             top, left = height * (i // across), width * (i % across)
             sheet[top : top + height, left : left + width] = frame
-        return _data_url(shown(sheet, levels), _BYTE_BUDGET * len(part) / len(frames))
-
+        sheets.append(_data_url(shown(sheet, levels), _BYTE_BUDGET * len(part) / len(frames)))
     return {
-        "sheets": on_cores(sheet_from, range(0, len(frames), per_sheet), frames=len(frames)),
+        "sheets": sheets,
         "tile": (width, height),
         "across": across,
         "perSheet": per_sheet,
