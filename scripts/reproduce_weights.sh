@@ -29,4 +29,4 @@ python "$root/scripts/prepare_usc_timit.py" "$outlines" --masks "$masks" -o "$ru
     --bundle "$runs/simulated"
 train_on_outlines held_out --left_out_speakers "[F4,M4]"
 train_on_outlines shipped
-echo "To ship them, copy $runs/shipped/models/model.pt to $bundle/models/."
+echo "To ship them, copy $runs/shipped/models/model.pt to $bundle/models/, and run build_engine.py."

@@ -26,7 +26,11 @@ def _server(row: list[str], *arguments: Any) -> Iterator[int]:
     """Run a vtbundle command and yield its port. At the end, add its peak memory to the row."""
     with watched("-m", "vtbundle", *arguments) as process:
         try:
-            line = next(line for line in process.stdout if "listens" in line)
+            said = ""
+            while "listens" not in (line := process.stdout.readline()):
+                said += line
+                if not line:
+                    raise SystemExit(said)
             threading.Thread(target=process.stdout.read, daemon=True).start()
             yield int(line.strip().rstrip(".").rpartition(":")[2])
         finally:

@@ -47,5 +47,6 @@ def test_an_installed_copy_traces_offline(tmp_path, clip, package):
         "overlays/finetune.yaml",
         "evaluation/page.html",
         "bundles/flatnet/models/model.pt",
+        "bundles/vocal_tract/models/engine.onnx",
     ):
         assert (site / "vtbundle" / name).is_file()
