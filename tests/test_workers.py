@@ -1,10 +1,12 @@
 import os
+import shutil
 import signal
 import sys
 
 import numpy as np
 import pytest
 import torch
+from support import write_dicom_folder
 
 import vtbundle
 from vtbundle.batch import Job
@@ -52,3 +54,25 @@ def test_workers_give_each_scan_its_own_points_once(tmp_path, tracer, clip, dead
     processes = {tracing.provenance["process"] for tracing in stored}
     assert len(processes) > 1
     assert (os.getpid() in processes) == ("one by one" in caplog.text) == bool(deadly)
+
+
+def test_workers_read_the_series_of_one_zip_file_side_by_side(tmp_path, tracer, clip):
+    frames = (clip[0].frames[:4] / clip[0].frames.max() * 4000).astype(np.uint16)
+    for n in range(1, 7):
+        own = np.roll(frames, n, 0)
+        write_dicom_folder(tmp_path / f"in/{n}", own, SeriesNumber=n, SeriesInstanceUID=f"1.2.{n}")
+    archive = shutil.make_archive(tmp_path / "export", "zip", tmp_path / "in")
+    items, job = ScanDataset(archive).data, Job(tmp_path / "out", Analysis())
+    notes = [outcome.note for _, outcome in trace_here(job, tracer.pipeline, items)]
+    assert notes == ["4 of 4 frames traced"] * 6
+
+
+def test_a_batch_is_traced_where_no_process_can_be_started(tmp_path, tracer, clip, monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    for number in range(4):
+        np.save(tmp_path / f"{number}.npy", clip[0].frames[number])
+    monkeypatch.setattr(os, "fork", refuse)
+    items, job = ScanDataset(tmp_path).data, Job(tmp_path / "out", Analysis())
+    assert [own.status for _, own in trace_here(job, tracer.pipeline, items)] == ["traced"] * 4

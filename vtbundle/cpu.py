@@ -1,6 +1,7 @@
 """Get the most out of a few CPU cores."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -23,10 +24,14 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 
-def set_pool_size(threads: int) -> None:
-    """Give `core_pool` that many workers in a forked process, where torch must keep to one."""
+def confine_worker(workers: int) -> None:
+    """Give one of so many forked processes its share of the cores. Torch must keep to one there."""
     global _pool_size
-    _pool_size = threads
+    # Unless the user has set a limit, a batch's last scans use the cores that have gone idle.
+    spare = 1 if "OMP_NUM_THREADS" in os.environ else 2
+    _pool_size = spare * torch.get_num_threads() // workers
+    os.environ["OMP_NUM_THREADS"] = str(_pool_size)
+    torch.set_num_threads(1)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The files in a zip archive, read where they are, so that no patient's images are left in /tmp."""
 
+import os
 import zipfile
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,8 +15,13 @@ MAX_MEMBERS = 500_000
 
 
 @lru_cache(maxsize=1)
-def _opened(path: Path, changed: int) -> zipfile.ZipFile:
+def _kept_open(path: Path, changed: int, process: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
+
+
+def _opened(path: Path) -> zipfile.ZipFile:
+    # Forked processes would share the position in an inherited file.
+    return _kept_open(path, path.stat().st_mtime_ns, os.getpid())
 
 
 @dataclass(frozen=True)
@@ -42,14 +48,14 @@ class Member:
 
     def open(self, mode: str = "rb") -> IO[bytes]:
         """Return the file, to read bytes from."""
-        archive = _opened(self.archive, self.archive.stat().st_mtime_ns)
+        archive = _opened(self.archive)
         return archive.open(archive.infolist()[self.number])
 
 
 def members(path: Path) -> list[Member]:
     """Return the files of an archive, without hidden ones."""
     try:
-        entries = _opened(path, path.stat().st_mtime_ns).infolist()
+        entries = _opened(path).infolist()
     except (OSError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{path} is no readable zip file ({first_line(error)}). Copy it again."
