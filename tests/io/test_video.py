@@ -48,10 +48,15 @@ def test_a_playlist_named_as_a_video_is_not_followed(tmp_path, frames):
         read_series(tmp_path / "v.mp4")
 
 
-def test_a_header_that_promises_too_many_frames_is_refused_unread(tmp_path, frames):
-    content = bytearray(write_video(tmp_path / "v.avi", frames).read_bytes())
-    length = content.index(b"strh") + 40
-    content[length : length + 4] = (600_000).to_bytes(4, "little")
-    (tmp_path / "v.avi").write_bytes(content)
-    with pytest.raises(VtbundleError, match="v.avi holds over 500,000 frames"):
+def test_too_many_frames_are_refused_unread(tmp_path, frames, monkeypatch):
+    write_video(tmp_path / "v.avi", frames)
+    monkeypatch.setattr("vtbundle.series.MAX_FRAMES", len(frames) - 1)
+    monkeypatch.setattr("vtbundle.io.video.VideoReformatter", object)
+    with pytest.raises(VtbundleError, match=f"v.avi holds over {len(frames) - 1} frames"):
         read_series(tmp_path / "v.avi")
+
+
+def test_an_avi_files_empty_ticks_are_no_frames(tmp_path, frames, monkeypatch):
+    write_video(tmp_path / "v.avi", frames[:3], stamps_ms=[0, 1000, 2000], rate=1000)
+    monkeypatch.setattr("vtbundle.series.MAX_FRAMES", 100)
+    assert read_series(tmp_path / "v.avi").time_s.tolist() == [0, 1, 2]

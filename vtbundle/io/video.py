@@ -32,7 +32,8 @@ def read_video(path: Path) -> Series:
             raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
         stream, converter = container.streams.video[0], VideoReformatter()
         if stream.height and stream.width:  # Not every container tells its size or its length.
-            check_size(str(path), stream.frames or 1, stream.height, stream.width)
+            # The index is asked, since the length in an AVI header also counts empty ticks.
+            check_size(str(path), len(stream.index_entries) or 1, stream.height, stream.width)
         period = 1 / float(stream.average_rate or stream.guessed_rate or 1)
         stream.thread_count = 1  # Scans are too small for threads to pay for their hand-overs.
         ticks = {own.index: float(own.time_base or 0) for own in container.streams}
