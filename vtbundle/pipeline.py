@@ -1,6 +1,5 @@
 """The steps of a bundle's inference config, joined. Every way in runs this."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +10,9 @@ from tqdm import tqdm
 
 from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.cpu import keep_freed_memory
-from vtbundle.errors import BundleError, user_error
+from vtbundle.errors import user_error
 from vtbundle.networks.weights import load_weights, prepare_for_inference
-from vtbundle.runtime.loading import PRECISIONS, load_engine
+from vtbundle.runtime.loading import check_precision, load_engine
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 from vtbundle.version import VERSION
@@ -41,22 +40,21 @@ class Pipeline:
         bundle: str = "",
         precision: str = "int8",
     ) -> None:
-        if precision not in PRECISIONS:
-            raise BundleError(f"There is no precision {precision}. Give {' or '.join(PRECISIONS)}.")
+        check_precision(precision)
         keep_freed_memory()
-        load_weights(network, Path(weights))
+        digest = load_weights(network, weights := Path(weights))
         self.network, self.device = prepare_for_inference(network, device), device
         self.preprocessing, self.inferer = preprocessing, inferer
         self.postprocessing = postprocessing
         decoding, size = getattr(inferer, "decoding", None), getattr(inferer, "view_size", 0)
         self.layout, self.engine = getattr(decoding, "layout", FULL_LAYOUT), None
         if torch.device(device).type == "cpu" and getattr(inferer, "takes_engine", False):
-            self.engine = load_engine(self.network, decoding, size, precision, Path(weights))
+            self.engine = load_engine(self.network, decoding, size, precision, weights, digest)
         self.provenance = {
             "origin": "model",
             "vtbundle": VERSION,
             "bundle": bundle,
-            "weights_sha256": hashlib.sha256(Path(weights).read_bytes()).hexdigest(),
+            "weights_sha256": digest,
             "precision": self.engine.precision if self.engine else "float32",
         }
 

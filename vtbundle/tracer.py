@@ -11,6 +11,7 @@ from vtbundle.errors import BundleError, first_line, user_error
 from vtbundle.inferers import LocatingInferer
 from vtbundle.io.reading import Source
 from vtbundle.pipeline import Pipeline
+from vtbundle.runtime.loading import check_precision
 from vtbundle.series import Spacing
 from vtbundle.tracing import Tracing
 
@@ -71,7 +72,7 @@ class Tracer:
             if device is not None:
                 parser["device"] = device
             if precision is not None:
-                parser["pipeline::precision"] = precision
+                parser["precision"] = parser["pipeline::precision"] = precision
             self.pipeline: Pipeline = parser.get_parsed_content("pipeline")
         except Exception as error:
             raise user_error(error) or BundleError(
@@ -111,11 +112,15 @@ class Tracer:
     __call__ = trace
 
 
-def load_locator(bundle: str | Path | None, device: str | None = None) -> Pipeline:
+def load_locator(
+    bundle: str | Path | None, device: str | None = None, precision: str | None = None
+) -> Pipeline:
     """Return the pipeline that a config's `locator` names."""
     remedy = "Set locator, in the bundle's configs, to the folder of a vocal_tract run or to null."
+    if precision is not None:
+        check_precision(precision)
     try:
-        pipeline = Tracer(bundle, device=device).pipeline
+        pipeline = Tracer(bundle, device=device, precision=precision).pipeline
     except BundleError as error:
         raise BundleError(f"The locator {bundle} is missing or damaged. {remedy}") from error
     if not isinstance(pipeline.inferer, LocatingInferer):

@@ -61,7 +61,9 @@ def test_other_weights_get_an_engine_of_their_own_once(shifted, cache, views, mo
     first = vtbundle.Tracer(shifted, device="cpu").pipeline
     assert first.engine.precision == "int8" and shift_mm(first, views) < 0.2
     (stored,) = cache.iterdir()
-    stored.write_bytes(first.engine.graph[:1000])
+    zeroed = bytearray(first.engine.graph)
+    zeroed[57344:61440] = bytes(4096)  # It is among the weights, so the file still loads.
+    stored.write_bytes(zeroed)
     assert vtbundle.Tracer(shifted, device="cpu").pipeline.engine.graph == first.engine.graph
     monkeypatch.delattr(building, "build_engine")
     assert vtbundle.Tracer(shifted, device="cpu").pipeline.engine.graph == first.engine.graph
@@ -78,12 +80,29 @@ def test_weights_that_rounding_would_harm_stay_exact_even_without_a_cache(shifte
     assert pipeline.provenance["precision"] == "float32" and shift_mm(pipeline, views) < 0.001
 
 
+def test_a_layers_setting_gets_an_engine_of_its_own(tracer, cache, tmp_path, views):
+    decoding, head = tracer.pipeline.inferer.decoding, torch.nn.Conv2d(1, 3, 4, 4)
+    for low in (0.0, 0.5):
+        network = torch.nn.Sequential(torch.nn.Hardtanh(low, 1.0), head).eval()
+        engine = load_engine(network, decoding, 96, "float32", tmp_path / "model.pt", "same")
+        with torch.no_grad():
+            exact = decoding({"pred": network(views)})["confidence"]
+        np.testing.assert_allclose(engine(views)[1], exact, atol=1e-4)
+    assert len(list(cache.iterdir())) == 2
+
+
+@pytest.mark.parametrize("bundle", ["flatnet", "semantic_edge"])
+def test_the_precision_reaches_the_locator(bundle):
+    locator = vtbundle.Tracer(bundle, device="cpu", precision="float32").pipeline.inferer.locator
+    assert locator.provenance["precision"] == "float32"
+
+
 def test_a_users_own_network_runs_in_torch(tracer):
     class Mine(PointNet):
         pass
 
     weights, decoding = bundle_root() / "models/model.pt", tracer.pipeline.inferer.decoding
-    assert load_engine(Mine(192), decoding, 96, "int8", weights) is None
+    assert load_engine(Mine(192), decoding, 96, "int8", weights, "") is None
 
 
 def test_torch_takes_over_if_the_export_fails(shifted, cache, tracers, clip, monkeypatch, caplog):

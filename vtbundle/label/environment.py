@@ -19,8 +19,9 @@ def _home() -> Path:
 
 
 def _requirements() -> list[str]:
-    """Return what goes in. torch and MONAI are as here, so that both trace alike."""
-    same = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in ("torch", "monai")]
+    """Return what goes in. What runs the network is as here, so that both trace alike."""
+    running = "torch", "monai", "onnxruntime"
+    same = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in running]
     own = [line for line in metadata.requires("vtbundle") or () if "extra ==" not in line]
     lines = _REQUIREMENTS.read_text(encoding="utf-8").splitlines()
     return [*same, *own, *(line for line in lines if not line.startswith("#"))]

@@ -1,5 +1,7 @@
 """Load a network's weights, and make it ready to run."""
 
+import hashlib
+import io
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +11,40 @@ from torch import nn
 from vtbundle.errors import BundleError
 
 
-def read_tensors(path: Path) -> dict[str, Any]:
-    """Return what a weights or checkpoint file holds. Only tensors and plain values are let in."""
+def _read(path: Path) -> tuple[dict[str, Any], bytes]:
     if not path.is_file():
         raise BundleError(
             f"{path} is missing, so there are no weights. Train the bundle, reinstall vtbundle, "
             "or name the bundle's folder with --bundle_root."
         )
     try:
-        return torch.load(path, map_location="cpu", weights_only=True)
+        content = path.read_bytes()
+        return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True), content
     except Exception as error:
         raise BundleError(
             f"{path} is damaged or holds more than weights. Restore it, or train the bundle again."
         ) from error
 
 
-def load_weights(network: nn.Module, path: Path) -> None:
-    """Give the network exactly the weights in the file."""
+def read_tensors(path: Path) -> dict[str, Any]:
+    """Return what a weights or checkpoint file holds. Only tensors and plain values are let in."""
+    return _read(path)[0]
+
+
+def load_weights(network: nn.Module, path: Path) -> str:
+    """Give the network exactly the weights in the file, and return the SHA-256 of what was read.
+
+    A run that is still training may replace the file at any time.
+    """
+    tensors, content = _read(path)
     try:
-        network.load_state_dict(read_tensors(path))
+        network.load_state_dict(tensors)
     except (RuntimeError, TypeError, AttributeError) as error:
         raise BundleError(
             f"{path} does not fit the config's network_def. Use the config of its own run, "
             "or train a changed network without initial_weights."
         ) from error
+    return hashlib.sha256(content).hexdigest()
 
 
 def prepare_for_inference(network: nn.Module, device: torch.device | str) -> nn.Module:

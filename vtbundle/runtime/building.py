@@ -84,20 +84,18 @@ def _quantised(model: onnx.ModelProto, views: Tensor) -> onnx.ModelProto:
         return onnx.load(target)
 
 
-def _engine(model: onnx.ModelProto, stamp: str, precision: str) -> Engine:
-    onnx.helper.set_model_props(model, {"stamp": stamp, "precision": precision})
+def _engine(model: onnx.ModelProto, precision: str) -> Engine:
+    onnx.helper.set_model_props(model, {"precision": precision})
     return Engine(model.SerializeToString())
 
 
-def build_engine(
-    network: nn.Module, decoding: Callable, size: int, precision: str, stamp: str
-) -> Engine:
+def build_engine(network: nn.Module, decoding: Callable, size: int, precision: str) -> Engine:
     """Return the engine, in float32 if int8 moves points by over `MAX_SHIFT_MM` on average."""
-    exact = _engine(_exported(network, decoding, size), stamp, "float32")
+    exact = _engine(_exported(network, decoding, size), "float32")
     if precision == "float32":
         return exact
     calibrating, checking = _simulated_views(size)
     round_network(network := deepcopy(network), calibrating)
-    fast = _engine(_quantised(_exported(network, decoding, size), calibrating), stamp, "int8")
+    fast = _engine(_quantised(_exported(network, decoding, size), calibrating), "int8")
     shift = np.linalg.norm(fast(checking)[0] - exact(checking)[0], axis=-1) * VIEW_MM / 2
     return fast if shift.mean() <= MAX_SHIFT_MM else exact

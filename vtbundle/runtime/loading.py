@@ -10,18 +10,42 @@ from threading import Lock
 
 from torch import nn
 
-from vtbundle.errors import OutputError, first_line
+from vtbundle.errors import BundleError, OutputError, first_line
 from vtbundle.io.atomic import atomic_file
 from vtbundle.runtime.session import Engine
 from vtbundle.transforms.heatmaps import HeatmapArgmaxd
 
-PRECISIONS = ("int8", "float32")
 SHIPPED_NAME = "engine.onnx"
 _RECIPE = 1  # Raise it when the same weights would give another graph.
+_SEAL_BYTES = 66
 _KNOWN_CODE = ("torch", "monai", "vtbundle")
 
 _building = Lock()  # The exporter has global state.
 _log = logging.getLogger(__name__)
+
+
+def check_precision(precision: str) -> None:
+    """Refuse a precision that no engine has."""
+    if precision not in ("int8", "float32"):
+        raise BundleError(f"There is no precision {precision}. Give int8 or float32.")
+
+
+def _stamp(network: nn.Module, *made_of: object) -> str:
+    """Return a text that changes with the kind or the settings of any layer, or with `made_of`."""
+    layers = [
+        (type(layer).__name__, sorted(own for own in vars(layer).items() if _is_setting(*own)))
+        for layer in network.modules()
+    ]
+    return hashlib.sha256(repr((_RECIPE, layers, made_of)).encode()).hexdigest()[:32]
+
+
+def _is_setting(name: str, value: object) -> bool:
+    return not name.startswith("_") and isinstance(value, int | float | str | tuple | list)
+
+
+def _sealed(graph: bytes, stamp: str) -> bytes:
+    """Return the graph with a digest of itself and its stamp, as ONNX's `doc_string` field."""
+    return graph + b"\x32\x40" + hashlib.sha256(stamp.encode() + graph).hexdigest().encode()
 
 
 def _cached(stamp: str) -> Path:
@@ -32,31 +56,31 @@ def _cached(stamp: str) -> Path:
 def _stored(stamp: str, weights: Path) -> Engine | None:
     for path in (weights.with_name(SHIPPED_NAME), _cached(stamp)):
         with suppress(Exception):  # ONNX Runtime's errors have no common base.
-            if (engine := Engine(path.read_bytes())).stamp == stamp:
-                return engine
+            if (graph := path.read_bytes()) == _sealed(graph[:-_SEAL_BYTES], stamp):
+                return Engine(graph)
     return None
 
 
 def load_engine(
-    network: nn.Module, decoding: object, size: int, precision: str, weights: Path
+    network: nn.Module, decoding: object, size: int, precision: str, weights: Path, digest: str
 ) -> Engine | None:
     """Return the engine, or None if torch must run this network.
 
     That goes for a user's own code, which may change while the weights stay the same.
+    `digest` stands for what the network was given of the file `weights`.
     """
-    layers = [type(layer) for layer in network.modules()]
     if type(decoding) is not HeatmapArgmaxd or any(
-        layer.__module__.partition(".")[0] not in _KNOWN_CODE for layer in layers
+        type(layer).__module__.partition(".")[0] not in _KNOWN_CODE for layer in network.modules()
     ):
         return None
-    made_of = _RECIPE, [layer.__name__ for layer in layers], decoding.sigma, size, precision
-    stamp = hashlib.sha256(repr(made_of).encode() + weights.read_bytes()).hexdigest()[:32]
+    stamp = _stamp(network, digest, decoding.sigma, size, precision)
     with _building:
         if engine := _stored(stamp, weights):
             return engine
         building = import_module("vtbundle.runtime.building")  # That alone takes most of a second.
         try:
-            engine = building.build_engine(network, decoding, size, precision, stamp)
+            graph = building.build_engine(network, decoding, size, precision).graph
+            engine = Engine(_sealed(graph, stamp))
         except Exception as error:
             _log.warning("%s runs in torch, which is slower: %s.", weights, first_line(error))
             return None

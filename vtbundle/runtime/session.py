@@ -15,7 +15,6 @@ class Engine:
 
     Attributes:
         graph: The ONNX model.
-        stamp: Stands for what it was built from.
         precision: "int8" or "float32".
     """
 
@@ -25,7 +24,7 @@ class Engine:
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         facts = self._session.get_modelmeta().custom_metadata_map
-        self.graph, self.stamp, self.precision = graph, facts["stamp"], facts["precision"]
+        self.graph, self.precision = graph, facts["precision"]
 
     def __call__(self, views: torch.Tensor) -> list[np.ndarray]:
         feeds = ({INPUT: part.numpy()} for part in views.split(_AT_ONCE))

@@ -60,14 +60,14 @@ def _check_resumable(folder: Path, settings: dict[str, Any], data_digest: str) -
         if (folder / WEIGHTS).exists():
             raise BundleError(f"{folder} has weights but no checkpoint. Give a new --output_dir.")
         return
-    before = _read_yaml(folder / "configs/train.yaml")
+    before = _read_yaml(stored := folder / "configs/train.yaml")
     changed = [key for key in settings.keys() - _FREE_KEYS if before.get(key) != settings[key]]
     if json.loads((folder / MARKER).read_bytes())["data_sha256"] != data_digest:
         changed.append("set of traced scans")
     if changed:
         raise BundleError(
             f"{folder} holds a run with another {min(changed)}. "
-            "Give a new --output_dir, or the same settings to resume it."
+            f"Give a new --output_dir, or resume it with --config_file {stored}."
         )
     if (done := read_tensors(folder / CHECKPOINT)["epoch"]) > settings["epochs"]:
         raise BundleError(f"{folder} has {done} epochs already. Give more, or a new --output_dir.")

@@ -10,6 +10,7 @@ textgrid: null       # a TextGrid, or a folder with one of each scan's name
 textgrid_offset_s: 0 # the TextGrid's time at the first frame
 area_model: [3.141592653589793, 2]  # alpha and beta in alpha * (width / 2) ** beta
 dicom: false         # also write the results as DICOM
+precision: int8      # of the locator, on a CPU; float32 is slower
 batch_size: 16
 device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
@@ -33,7 +34,7 @@ preprocessing:
     - _target_: vtbundle.transforms.MarkBlankFramesd
 inferer:
   _target_: vtbundle.inferers.ViewInferer
-  locator: $load_locator(@locator, @device) if @locate else None
+  locator: $load_locator(@locator, @device, @precision) if @locate else None
   scaling: "@scaling"
   view_size: "@view_size"
   decoding: "@decoding"
