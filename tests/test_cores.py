@@ -1,6 +1,7 @@
 import warnings
 
 import numpy as np
+import pytest
 
 from vtbundle import cores
 from vtbundle.inferers import locating
@@ -8,7 +9,9 @@ from vtbundle.measures.measuring import measure
 from vtbundle.quiet import no_warnings
 
 
-def test_results_do_not_depend_on_how_the_frames_are_shared_out(tracer, clip, monkeypatch):
+@pytest.mark.parametrize("short", [1, 1000])
+def test_results_do_not_depend_on_how_the_frames_are_shared_out(tracer, clip, monkeypatch, short):
+    monkeypatch.setattr(locating, "_SHORT", short)
     whole = tracer.trace(clip[0])
     values = measure(whole).values
     monkeypatch.setattr(cores, "_FRAMES", 2)

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.ndimage import map_coordinates
 
 from vtbundle.anatomy import CONTOUR_INDEX, POINT_COUNT
-from vtbundle.contours.seam import bridge_lips
+from vtbundle.contours.seam import _brightness, bridge_lips
 
 
 @pytest.mark.parametrize(("seam", "gap", "left"), [(80, 3, 0), (30, 3, 3), (80, 8, 8)])
@@ -16,3 +17,13 @@ def test_lips_meet_only_where_they_are_near_and_tissue_joins_them(seam, gap, lef
     assert moved[CONTOUR_INDEX["lower_lip"][6]] - moved[
         CONTOUR_INDEX["upper_lip"][6]
     ] == pytest.approx(left)
+
+
+def test_brightness_is_scipys_within_and_beyond_the_frames():
+    random = np.random.default_rng(0)
+    frames, (x, y) = (
+        random.integers(0, 255, (3, 20, 30), np.uint8),
+        random.uniform(-3, 32, (2, 500)),
+    )
+    expected = map_coordinates(frames[1].astype(float), [y, x], order=1)
+    np.testing.assert_allclose(_brightness(frames, np.array(1), x, y), expected, atol=1e-9)

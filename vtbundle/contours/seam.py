@@ -5,7 +5,6 @@ jaw, are left a few mm apart.
 """
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from vtbundle.anatomy import CONTOUR_INDEX
 from vtbundle.contours.proximity import approach, as_complex, as_xy, unit
@@ -16,6 +15,19 @@ _WIDEST_MM = 4.5
 _PATHS = np.linspace(-6, 6, 17) + 1j * np.array([[-2], [0], [2]])
 _SEAM, _ABOVE, _BELOW = slice(5, 12), slice(8), slice(9, None)
 _SPREAD_MM, _EASE = 7.0, 0.06
+
+
+def _brightness(frames: np.ndarray, index: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Interpolate frames at places, with 0 beyond them. SciPy would need a call for each frame."""
+    rows, columns = frames.shape[1:]
+    left, top = x.clip(0, columns - 2).astype(int), y.clip(0, rows - 2).astype(int)
+    right, low = x - left, y - top
+    above, below = (
+        (1 - right) * frames[index, row, left] + right * frames[index, row, left + 1]
+        for row in (top, top + 1)
+    )
+    inside = (np.abs(right - 0.5) <= 0.5) & (np.abs(low - 0.5) <= 0.5)
+    return np.where(inside, (1 - low) * above + low * below, 0)
 
 
 def bridge_lips(
@@ -38,13 +50,7 @@ def bridge_lips(
     down = unit(lower[:, 3:].mean(1) - upper[:, 5:].mean(1))
     paths = (above + below)[:, None, None] / 2 + down[:, None, None] * _PATHS
     x, y = np.moveaxis(as_xy(paths) / scale[near, None, None], -1, 0)
-    seen = np.reshape(
-        [
-            map_coordinates(frames[i].astype(np.float32), at, order=1) - air[i]
-            for i, *at in zip(near, y, x, strict=True)
-        ],
-        x.shape,
-    ).clip(0)
+    seen = (_brightness(frames, near[:, None, None], x, y) - air[near].reshape(-1, 1, 1)).clip(0)
     # Lips brighten as they move and dim as they round, so the whole clip sets the standard.
     tissue = np.sqrt(seen[..., _ABOVE].max((1, 2)) * seen[..., _BELOW].max((1, 2)))
     usual = np.median(tissue[tissue > 0]) if (tissue > 0).any() else np.inf

@@ -208,7 +208,10 @@ class _Follower:
     def _predict_batch(self, frames: np.ndarray, poses: list[np.ndarray]) -> Found:
         pixels, settings = self.series.frames[frames], self.settings
         size, unitless = settings.view_size, isinstance(self.network, Engine)
-        views = torch.cat([sample_view(pixels, pose, size, unitless=unitless) for pose in poses])
+        # This changes a view's last bits, so it must not depend on how frames are batched.
+        recurring = len(poses) == 1 and len(self.series) >= _SHORT
+        view = partial(sample_view, pixels, size=size, unitless=unitless, recurring=recurring)
+        views = torch.cat(list(map(view, poses)))
         if isinstance(self.network, Engine):
             points, confidence = self.network(views)
         else:

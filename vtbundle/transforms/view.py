@@ -10,6 +10,7 @@ from monai.transforms import RandomizableTransform, Transform
 from torch.nn import functional as F
 
 from vtbundle.geometry import apply_affine
+from vtbundle.transforms.resampling import bicubic
 
 _BRIGHTEST = 1024
 
@@ -50,12 +51,14 @@ def sample_view(
     grid: np.ndarray | None = None,
     *,
     unitless: bool = False,
+    recurring: bool = False,
 ) -> torch.Tensor:
     """Return frames (F, rows, columns) as views (F, 1, size, size), each with its air at 0.
 
     Beyond the frame a view is black. `grid` replaces the regular `view_grid`, to warp it.
     `unitless` brings each frame to one scale and 11 bits, so that it is the same numbers in
     whatever unit it was saved. An 8-bit network turns a float's last bit into a tenth of a pixel.
+    `recurring` says that many more frames will come in this pose.
     """
     pixels = np.array(frames, np.float32, order="C")
     pixels -= air_level(pixels)
@@ -73,8 +76,7 @@ def sample_view(
         images = F.interpolate(images, (rows, columns), mode="bilinear", antialias=True)
     to_image = ((2 * pose[:2] + (0, 0, 1)) / extent[:, None] - (0, 0, 1)).astype(np.float32)
     at = apply_affine(to_image, view_grid(size) if grid is None else grid)
-    where = torch.from_numpy(at).view(1, size, size, 2)
-    return F.grid_sample(images, where, "bicubic", align_corners=False).transpose(0, 1)
+    return bicubic(images[0], at, recurring).view(-1, 1, size, size)
 
 
 class SampleViewd(RandomizableTransform):
