@@ -51,10 +51,10 @@ def python(*arguments, cwd=ROOT, env=None):
 def write_video(path, frames, stamps_ms=None, codec="ffv1", pixels="gray", options=None, rate=25):
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate=rate)
-        stream.height, stream.width = frames.shape[1:]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = frames.shape[1:]
+        stream.cctx.pix_fmt = pixels
         if stamps_ms is not None:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         for i, image in enumerate(frames):
             kind = "gray" if image.dtype == np.uint8 else "gray16le"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format=kind)

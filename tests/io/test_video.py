@@ -60,3 +60,11 @@ def test_an_avi_files_empty_ticks_are_no_frames(tmp_path, frames, monkeypatch):
     write_video(tmp_path / "v.avi", frames[:3], stamps_ms=[0, 1000, 2000], rate=1000)
     monkeypatch.setattr("vtbundle.series.MAX_FRAMES", 100)
     assert read_series(tmp_path / "v.avi").time_s.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("name", ["v.avi", "v.mkv"])
+def test_tags_that_are_not_utf8_do_not_matter(tmp_path, frames, name):
+    path = write_video(tmp_path / name, frames)
+    assert b"Lavf" in (content := path.read_bytes())
+    path.write_bytes(content.replace(b"Lavf", b"L\xe4\xfcf"))
+    assert np.array_equal(read_series(path).frames, frames)

@@ -17,7 +17,7 @@ def read_sound(path: Path, options: dict, start_s: float, duration_s: float) -> 
     """Return a stretch of the first sound track as `Series.sound`, or None if there is none."""
     with (
         suppress(av.FFmpegError, ValueError),  # A scan is worth tracing without its sound.
-        av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container,
+        av.open(str(path.absolute()), options=options) as container,
     ):
         if not container.streams.audio or duration_s > 24 * 3600:
             return None
@@ -51,6 +51,6 @@ def sound_file(sound: np.ndarray) -> tuple[str, bytes] | None:
     with av.open(file, "w", "wav" if plain else "mp3") as container:
         stream = container.add_stream("pcm_s16le" if plain else "mp3", SOUND_RATE, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = max(bit_rate // 8000, 1) * 8000
+        stream.cctx.bit_rate = max(bit_rate // 8000, 1) * 8000
         mux_sound(container, stream, sound)
     return "audio/wav" if plain else "audio/mpeg", file.getvalue()

@@ -27,15 +27,15 @@ def _declared_end(container: InputContainer) -> float:
 
 def read_video(path: Path) -> Series:
     """Return the first video stream in grey."""
-    with av.open(str(path.absolute()), options=_CONTAINERS, metadata_errors="ignore") as container:
+    with av.open(str(path.absolute()), options=_CONTAINERS) as container:
         if not container.streams.video:
             raise InputError(f"{path} holds no video, only sound. Give the scan's video file.")
         stream, converter = container.streams.video[0], VideoReformatter()
-        if stream.height and stream.width:  # Not every container tells its size or its length.
+        if all(size := (stream.cctx.height, stream.cctx.width)):  # Not every container tells it.
             # The index is asked, since the length in an AVI header also counts empty ticks.
-            check_size(str(path), len(stream.index_entries) or 1, stream.height, stream.width)
+            check_size(str(path), len(stream.index_entries) or 1, *size)
         period = 1 / float(stream.average_rate or stream.guessed_rate or 1)
-        stream.thread_count = 1  # Scans are too small for threads to pay for their hand-overs.
+        stream.cctx.thread_count = 1  # Scans are too small for threads to pay.
         ticks = {own.index: float(own.time_base or 0) for own in container.streams}
         frames: list[np.ndarray] = []
         stamps, reached, damaged = [], 0.0, False

@@ -25,9 +25,10 @@ def write_video(series: Series | None, tracing: Tracing, path: Path) -> None:
     with av.open(str(path.absolute()), "w", options={"movflags": "+faststart"}) as container:
         rate = Fraction(1 / period).limit_denominator(1000)
         video = container.add_stream("h264", rate, {"preset": "veryfast", "crf": "20"})
-        video.width, video.height = overlay.size
-        video.pix_fmt, video.codec_context.time_base = "yuv420p", _TICK
-        video.thread_type = "FRAME"  # It then encodes while the next picture is drawn.
+        coder = video.cctx
+        coder.width, coder.height = overlay.size
+        coder.pix_fmt, coder.time_base = "yuv420p", _TICK
+        coder.thread_type = "FRAME"  # It then encodes while the next picture is drawn.
         if timed and series and series.sound is not None:
             sound = series.sound[round(start * SOUND_RATE) : round((end + period) * SOUND_RATE)]
             if len(sound):
