@@ -3,10 +3,10 @@
 import numpy as np
 
 from vtbundle.contours.proximity import as_complex
-from vtbundle.cores import by_frames
 from vtbundle.geometry import crossings
 
 _SHARP = np.radians(135)
+_CELLS = 100_000  # Pairs of segments at a time, so that they stay in the cache.
 
 
 def _crossings(lines: np.ndarray) -> np.ndarray:
@@ -30,8 +30,9 @@ def tangled(lines: np.ndarray) -> np.ndarray:
     span = heading.max(1, initial=0) - heading.min(1, initial=0)
     winding = np.flatnonzero(~(span < 3.1) | (turns == 0).any(1))  # 0 may hide a turn on the spot.
     result = (np.abs(turns) > _SHARP).sum(1) > 2
-    for start in range(0, len(winding), 64):
-        part = winding[start : start + 64]
+    size = _CELLS // lines.shape[1] ** 2 + 1
+    for start in range(0, len(winding), size):
+        part = winding[start : start + size]
         result[part] |= _crossings(lines[part]).any((1, 2))
     return result
 
@@ -43,7 +44,7 @@ def untangle(lines: np.ndarray) -> np.ndarray:
     Both shorten the line, so the repairs come to an end.
     """
     lines = lines.copy()
-    for frame in np.flatnonzero(by_frames(tangled, lines)):
+    for frame in np.flatnonzero(tangled(lines)):
         line = lines[frame]
         for _ in range(4 * len(line)):
             if len(crossing := np.argwhere(_crossings(line[None])[0])):

@@ -13,7 +13,7 @@ from vtbundle.contours.pose import pixel_mm
 from vtbundle.contours.seam import bridge_lips
 from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
-from vtbundle.cores import by_frames
+from vtbundle.cores import by_frames, on_cores
 from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
 from vtbundle.transforms.view import air_level
@@ -101,8 +101,10 @@ class UntangleContoursd(Transform):
     """Undo any loop or zigzag in the contours of the item's `tracing`."""
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        contours = {name: untangle(lines) for name, lines in data["tracing"].contours.items()}
-        return {**data, "tracing": replace(data["tracing"], contours=contours)}
+        tracing = data["tracing"]
+        mended = on_cores(untangle, tracing.contours.values(), frames=tracing.frame_count)
+        contours = dict(zip(tracing.contours, mended, strict=True))
+        return {**data, "tracing": replace(tracing, contours=contours)}
 
 
 class FlagDoubtfuld(Transform):
