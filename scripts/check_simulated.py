@@ -26,7 +26,7 @@ from vtbundle.transforms import RandMarksd
 
 MARKS = list(LANDMARK_INDEX.values())
 ADULT = Person()
-Scan = tuple[vtbundle.Series, np.ndarray]
+type Scan = tuple[vtbundle.Series, np.ndarray]
 
 
 def posture_with(rng: np.random.Generator, field: str) -> list[Posture]:

@@ -49,7 +49,7 @@ CONTACTS_PX = {
 }
 MASK_STEP = 3  # Neighbouring frames teach much the same.
 
-Marks = dict[str, Any]
+type Marks = dict[str, Any]
 
 
 def chain_index(chain: str) -> np.ndarray:

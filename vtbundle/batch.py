@@ -17,7 +17,7 @@ from vtbundle.results import Analysis, with_earlier_corrections, write_analysis
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
-Item = Mapping[str, Any]
+type Item = Mapping[str, Any]
 _Pipeline = Callable[[Item, bool], tuple[Series, Tracing]]
 
 _RECEIPT = ".finished"

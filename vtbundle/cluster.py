@@ -38,11 +38,11 @@ def _absolute(scan: Scan) -> Scan:
 
 def trace_on_cluster(
     address: str, job: Job, tracer: Tracer, items: Sequence[Item]
-) -> Generator[tuple[Item, Outcome], None, None]:
+) -> Generator[tuple[Item, Outcome]]:
     """Yield each scan's outcome as it comes. Dask gives a lost worker's scans to another."""
     try:
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise VtbundleError(f"No Dask scheduler answers at {address}. Check the address.") from None
     textgrid = job.analysis.textgrid and Path(job.analysis.textgrid).absolute()
     job = job._replace(

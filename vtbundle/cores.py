@@ -3,11 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 _FRAMES = 1024  # In smaller parts, the threads would mostly wait for each other.
 _MOST_THREADS = 4
@@ -18,10 +16,10 @@ def _threads() -> int:
     return min((limit.isdigit() and int(limit)) or os.cpu_count() or 1, _MOST_THREADS)
 
 
-def on_cores(function: Callable[..., T], *arguments: Iterable, frames: int) -> list[T]:
+def on_cores[T](function: Callable[..., T], *arguments: Iterable, frames: int) -> list[T]:
     """Return what `map` gives. For work on so many `frames` that it pays, it uses threads."""
     if frames <= _FRAMES:
-        return list(map(function, *arguments))
+        return list(map(function, *arguments, strict=False))
     with ThreadPoolExecutor(_threads()) as pool:
         return list(pool.map(function, *arguments))
 

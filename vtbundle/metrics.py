@@ -20,7 +20,7 @@ from vtbundle.evaluation.distances import (
 )
 from vtbundle.transforms.heatmaps import to_cells
 
-Decoding = Callable[[Mapping[str, Any]], Mapping[str, Any]]
+type Decoding = Callable[[Mapping[str, Any]], Mapping[str, Any]]
 
 
 class PointDistance(Metric):

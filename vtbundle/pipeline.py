@@ -17,7 +17,7 @@ from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 from vtbundle.version import VERSION
 
-Step = Callable[..., Mapping[str, Any]]
+type Step = Callable[..., Mapping[str, Any]]
 
 
 class Pipeline:

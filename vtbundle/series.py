@@ -8,7 +8,7 @@ import numpy as np
 
 from vtbundle.errors import InputError
 
-Spacing = float | tuple[float, float]
+type Spacing = float | tuple[float, float]
 
 SOUND_RATE = 22050
 MIN_SIDE = 16

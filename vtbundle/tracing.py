@@ -100,7 +100,7 @@ class Tracing:
         confidence: np.ndarray | None = None,
         provenance: dict[str, Any] | None = None,
         layout: Layout = FULL_LAYOUT,
-    ) -> "Tracing":
+    ) -> Tracing:
         """Name a model's points (frames, points, 2) on `series`."""
         rated: dict[str, Any] = {}
         if confidence is not None:
@@ -120,7 +120,7 @@ class Tracing:
             provenance=provenance or {},
         )
 
-    def _mapped(self, change: Callable[[np.ndarray, Any], np.ndarray], **fields: Any) -> "Tracing":
+    def _mapped(self, change: Callable[[np.ndarray, Any], np.ndarray], **fields: Any) -> Tracing:
         """Change every array over the frames, given the value that stands for an empty frame."""
         parts: dict[str, Any] = {
             group: {name: change(array, np.nan) for name, array in getattr(self, group).items()}
@@ -130,16 +130,16 @@ class Tracing:
             parts[name] = None if (own := getattr(self, name)) is None else change(own, empty)
         return replace(self, **parts, **fields)
 
-    def of_frame(self, frame: int) -> "Tracing":
+    def of_frame(self, frame: int) -> Tracing:
         """Return the tracing of one frame, as of a still."""
         return self._mapped(lambda array, _: array[[frame]], frame_count=1, time_s=None)
 
-    def only(self, frames: Sequence[int] | np.ndarray) -> "Tracing":
+    def only(self, frames: Sequence[int] | np.ndarray) -> Tracing:
         """Return the tracing with every other frame empty."""
         kept = np.isin(np.arange(self.frame_count), frames)
         return self._mapped(lambda array, empty: np.where(kept, array.T, empty).T)
 
-    def with_frame_count(self, count: int) -> "Tracing":
+    def with_frame_count(self, count: int) -> Tracing:
         """Return the tracing with empty frames added at its end, and without times."""
 
         def padded(array: np.ndarray, empty: Any) -> np.ndarray:
@@ -153,7 +153,7 @@ class Tracing:
         return self.contours | {name: xy[:, None] for name, xy in self.landmarks.items()}
 
     @property
-    def labels(self) -> "Tracing":
+    def labels(self) -> Tracing:
         """The frames to learn from or score against: the confirmed ones, if it tells them apart."""
         return self if self.confirmed is None else self.only(np.flatnonzero(self.confirmed))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from vtbundle.errors import BundleError, InputError
 
-Settings = Sequence[tuple[str, str]]
+type Settings = Sequence[tuple[str, str]]
 
 
 def check_places(data: Path, output: Path, overlays: Sequence[Path] = ()) -> None:

@@ -47,7 +47,7 @@ def _serve(run: Callable[[int], Outcome], link: Connection, others: list, worker
 
 def _by_workers(
     run: Callable[[int], Outcome], scans: int, workers: int
-) -> Generator[tuple[int, Outcome], None, None]:
+) -> Generator[tuple[int, Outcome]]:
     """Yield the number and outcome of each scan as it ends. After a failure, none is begun."""
     forking, waiting = multiprocessing.get_context("fork"), list(range(scans))[::-1]
     busy: list[Connection] = []
@@ -65,14 +65,14 @@ def _by_workers(
                 ending.callback(worker.terminate)
                 link.send(waiting.pop())
                 busy.append(link)
-        except (OSError, AssertionError):  # The latter is for a daemon, which may not fork.
+        except OSError, AssertionError:  # The latter is for a daemon, which may not fork.
             waiting.clear()
         while busy:
             ready: Any = wait(busy)[0]
             busy.remove(ready)
             try:
                 ended = ready.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 _log.warning("A worker has failed, so the other scans are traced one by one.")
                 waiting.clear()
                 continue
@@ -85,7 +85,7 @@ def _by_workers(
 
 def trace_here(
     job: Job, pipeline: Pipeline, items: Sequence[Item]
-) -> Generator[tuple[Item, Outcome], None, None]:
+) -> Generator[tuple[Item, Outcome]]:
     """Yield each scan's outcome, in order."""
 
     def run(number: int) -> Outcome:

@@ -61,7 +61,7 @@ class Found(NamedTuple):
     seconds: float
 
 
-Method = Callable[[Sequence[vtbundle.Series]], Iterator[Found]]
+type Method = Callable[[Sequence[vtbundle.Series]], Iterator[Found]]
 
 
 def _by_tracer(trace: Callable, scans: Sequence[vtbundle.Series]) -> Iterator[Found]:

@@ -10,7 +10,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from monai.bundle import ConfigParser, ConfigWorkflow
 
@@ -21,10 +20,8 @@ from vtbundle.networks.weights import read_tensors
 from vtbundle.training.devices import first_process_first, leave_processes
 from vtbundle.training.run_folder import MARKER, start_run
 
-T = TypeVar("T")
 
-
-def _caller(kind: type[T]) -> T | None:
+def _caller[T](kind: type[T]) -> T | None:
     """Return the object of that kind whose method is evaluating the config.
 
     MONAI gives an expression no access to its config, yet only the parser knows the overlays and

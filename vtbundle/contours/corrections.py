@@ -32,7 +32,7 @@ def frames_to_review(tracing: Tracing, count: int = 5) -> list[int]:
         apart = np.nansum((points[frames] - points[frame]) ** 2, (1, 2))
         np.minimum(unlike, np.where(frames == frame, -1, apart), out=unlike)
 
-    for frame in np.flatnonzero(done)[-50:]:
+    for frame in np.flatnonzero(done)[-50:].tolist():
         keep_away_from(frame)
     for _ in range(min(count, len(frames))):
         chosen.append(int(frames[unlike.argmax()]))

@@ -131,8 +131,9 @@ def _cut(line: np.ndarray, name: str) -> tuple[bool, np.ndarray, np.ndarray]:
     # Points that the line lacks may also have piled up at its end, so their spacing has the say.
     spaced = typical + np.median((places - typical)[np.argsort(np.gradient(places))[last // 2 :]])
     if len(drawn := np.flatnonzero((spaced > -2) & (spaced < arc[-1] + 2))) > 1:
-        first = drawn[0] if spaced[0] < -slack and places[0] < slack else 0
-        last = drawn[-1] if spaced[-1] > arc[-1] + slack and places[-1] > arc[-1] - slack else last
+        first = int(drawn[0]) if spaced[0] < -slack and places[0] < slack else 0
+        if spaced[-1] > arc[-1] + slack and places[-1] > arc[-1] - slack:
+            last = int(drawn[-1])
     ends = (places[0] * (places[0] > slack), places[-1] if places[-1] < arc[-1] - slack else np.inf)
     return backwards, np.interp(ends, arc, np.arange(len(line))), np.array([first, last])
 

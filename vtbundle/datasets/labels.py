@@ -18,8 +18,8 @@ from vtbundle.io.tracing_folder import read_label
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
-Item = dict[str, Any]
-Witness = Callable[[Series], Tracing]
+type Item = dict[str, Any]
+type Witness = Callable[[Series], Tracing]
 
 _MAX_DISAGREEMENT_MM = 20
 

@@ -16,7 +16,7 @@ from vtbundle.errors import InputError
 from vtbundle.io.discovery import natural_key, walk
 from vtbundle.io.tracing_folder import LABEL_SUFFIX, is_result, scans_beside, tracings_among
 
-Names = str | int | Sequence[str | int]
+type Names = str | int | Sequence[str | int]
 
 _log = logging.getLogger(__name__)
 

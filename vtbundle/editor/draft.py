@@ -8,7 +8,7 @@ import numpy as np
 from vtbundle.contours.corrections import frames_to_review, merged, with_history
 from vtbundle.tracing import NAMED_GROUPS, Tracing
 
-Slot = tuple[str, int]  # A contour and one of its points, or a landmark and 0.
+type Slot = tuple[str, int]  # A contour and one of its points, or a landmark and 0.
 
 
 class Handle(NamedTuple):

@@ -33,7 +33,7 @@ _ROW = np.dtype(
     + [(measure, "f8") for measure in (*CONTOUR_MEASURES, "distance_mm")]
 )
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def measures_of(name: str) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ SUMMARY_COLUMNS = (
 )  # fmt: skip
 TEST_COLUMNS = ("structure", "measure", "over", "count", "difference", "t", "p")
 
-Table = list[list[str]]
+type Table = list[list[str]]
 
 
 def error_rows(scores: Scores) -> Iterator[Row]:
@@ -87,5 +87,6 @@ def as_text(table: Table) -> str:
     """Return a table with its columns aligned."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in table
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
+        for row in table
     )

@@ -27,7 +27,7 @@ from vtbundle.runtime.session import Engine
 from vtbundle.series import Series
 from vtbundle.transforms.view import sample_view
 
-Network = Callable[[torch.Tensor], torch.Tensor]
+type Network = Callable[[torch.Tensor], torch.Tensor]
 
 _KEY_FRAMES, _SHORT = 9, 64
 _STRETCH = 256  # Frames between looks at the pose. Fixed, so that results do not depend on cores.
@@ -53,7 +53,7 @@ class Found(NamedTuple):
         """Mean confidence of each frame."""
         return self.confidence.mean(1)
 
-    def take(self, rows: np.ndarray, other: "Found", chosen: np.ndarray) -> None:
+    def take(self, rows: np.ndarray, other: Found, chosen: np.ndarray) -> None:
         """Overwrite some rows with the chosen ones of `other`."""
         for own, new in zip(self, other, strict=True):
             own[rows] = new[chosen]

@@ -24,7 +24,7 @@ from vtbundle.series import Series, check_size, plane_of
 SUFFIXES = (".dcm", ".dicom", ".ima")
 _CLIP_FRAMES = 5  # With fewer at one place, a series of several planes is a localiser.
 
-File = Path | Member
+type File = Path | Member
 _Frame = tuple[FrameHeader, np.ndarray]
 
 

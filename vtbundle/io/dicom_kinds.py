@@ -44,7 +44,7 @@ def _unwanted(dataset: Dataset) -> str:
 def _whole(dataset: Dataset, keyword: str) -> int | None:
     try:
         return int(dataset.get(keyword))  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -28,7 +28,7 @@ class LabelServer:
             detail = (
                 answer.json()["detail"] if answer.status_code < 500 else "It failed; see its log."
             )
-        except (requests.RequestException, KeyError):
+        except requests.RequestException, KeyError:
             raise VtbundleError(
                 f"{self.url} gives no answer of MONAI Label. Start it with vtbundle label STUDIES."
             ) from None

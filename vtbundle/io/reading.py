@@ -13,7 +13,7 @@ from vtbundle.io.discovery import Scan, find_scans
 from vtbundle.io.formats import format_of
 from vtbundle.series import Series, Spacing, as_spacing, check_size
 
-Source = str | Path | Scan | Series | np.ndarray
+type Source = str | Path | Scan | Series | np.ndarray
 
 _KNOWN = "Give a video, DICOM, NIfTI, PNG, JPEG, TIFF, .npy or USC recon.h5 file."
 _K_SPACE = (".cfl", ".dat", ".mrd", ".7")
@@ -43,7 +43,7 @@ def _read_file(path: Path) -> Series:
         raise InputError(f"{path} {cause}. {_KNOWN}")
     try:
         return kind.read(path)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # Each library has errors of its own for a broken file.
         raise InputError(

@@ -12,7 +12,7 @@ from vtbundle.series import Series, check_size
 
 _MM = {"mm": 1.0, "millimeter": 1.0, "cm": 10.0, "micron": 0.001, "um": 0.001, "\\u00B5m": 0.001}
 _BLACK_IS_ZERO = tifffile.PHOTOMETRIC.MINISBLACK
-_WITHIN_FRAME = ("height", "width", "sample")
+_WITHIN_FRAME = ("Y", "X", "S")
 _SECONDS = {"sec": 1.0, "s": 1.0, "ms": 0.001, "msec": 0.001}
 
 

@@ -14,7 +14,7 @@ from vtbundle.measures.intervals import Tier
 from vtbundle.measures.measuring import Measures
 from vtbundle.tracing import Tracing
 
-Table = dict[str, np.ndarray]
+type Table = dict[str, np.ndarray]
 
 
 def _times(tracing: Tracing) -> np.ndarray:

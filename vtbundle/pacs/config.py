@@ -6,14 +6,12 @@ import ssl
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import yaml
 
 from vtbundle.dicom_results.writing import KINDS
 from vtbundle.errors import InputError, first_line
-
-T = TypeVar("T")
 
 
 def is_loopback(host: str) -> bool:
@@ -159,7 +157,7 @@ def _value(kind: Any, value: Any, key: str, folder: Path) -> Any:
     )
 
 
-def _section(kind: type[T], values: dict, prefix: str, folder: Path) -> T:
+def _section[T](kind: type[T], values: dict, prefix: str, folder: Path) -> T:
     known = {entry.name: entry for entry in fields(kind)}  # type: ignore[arg-type]
     if unknown := [key for key in values if key not in known]:
         raise InputError(f"{prefix}{unknown[0]} is no setting. Use {', '.join(known)}")

@@ -130,6 +130,6 @@ def sound_data(sound: np.ndarray, media_type: str, content: bytes) -> dict[str, 
     return {
         "sound": _packed(content),
         "soundType": media_type,
-        "loudness": _packed((255 * peaks / max(peaks.max(), 1)).astype(np.uint8)),
+        "loudness": _packed((255 * peaks / peaks.max(initial=1)).astype(np.uint8)),
         "loudnessStep": step / SOUND_RATE,
     }

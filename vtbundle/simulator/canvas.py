@@ -6,7 +6,7 @@ import numpy as np
 
 from vtbundle.simulator.speaker import spline
 
-Box = tuple[slice, slice]
+type Box = tuple[slice, slice]
 _LINES = 2  # Scan lines to a pixel row.
 
 

@@ -12,7 +12,7 @@ from scipy.interpolate import CubicSpline
 from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, FREE_LANDMARKS, LANDMARK_INDEX, POINT_COUNT
 from vtbundle.geometry import arc_length, resample
 
-Curves = dict[str, np.ndarray]
+type Curves = dict[str, np.ndarray]
 
 SHAPE_MODEL = Path(__file__).with_name("shape_model.npz")
 DENSITY = 2  # Segments of a simulated curve to each segment of its contour.

@@ -15,7 +15,7 @@ from vtbundle.contours.pose import ORIENTATIONS, frame_pose
 from vtbundle.geometry import similarity
 from vtbundle.simulator.tissues import smooth_noise
 
-Item = Mapping[str, Any]
+type Item = Mapping[str, Any]
 
 
 class WholeFrameViewd(Transform):

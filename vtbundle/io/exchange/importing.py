@@ -108,7 +108,7 @@ def import_tracing(
     else:
         try:
             tracing = _collect(path, scan, landmarks).tracing(scan, shift)
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # Each library has errors of its own for a broken file.
             raise InputError(

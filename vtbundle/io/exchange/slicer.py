@@ -53,7 +53,7 @@ def _add(
     offsets, known = positions - affine[:, 3], np.isfinite(positions).all(1)
     if frame is None and affine[:, 2].any() and known.any():  # Its frames are stacked as slices.
         frame = round(np.median(np.linalg.solve(affine[:, :3], offsets[known].T)[2]))
-    found.unplaced |= frame is None and known.any()
+    found.unplaced |= frame is None and bool(known.any())
     # A clip's markups lie on its first slice if they were made for a viewer that does not stack it.
     normal = np.cross(affine[:, 0], affine[:, 1])
     normal /= np.linalg.norm(normal)
@@ -78,7 +78,7 @@ def join_markups(paths: Sequence[Path], joined: Path) -> None:
         try:
             content |= (own := json.loads(path.read_bytes()))
             markups += _markups(path, own)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{path} holds no markups. Give .mrk.json files.") from None
     joined.write_text(json.dumps(content | {"markups": markups}))
 
