@@ -1,0 +1,261 @@
+bundle_root: /home/lab/runs/flatnet
+output_dir: '@bundle_root'
+dataset_dir: null
+validation_speakers: null
+left_out_speakers: []
+traced_share: 0.5
+witness: $vtbundle.Tracer(@locator) if @dataset_dir else None
+initial_weights: /home/lab/vtbundle/bundles/flatnet/models/model.pt
+epochs: 1
+steps_per_epoch: 4
+batch_size: 8
+learning_rate: 0.0002
+sigma_mm: 10
+peak_weight: 20
+fixed_share: 0.25
+augment: true
+val_interval: 5
+patience: 30
+seed: 0
+simulated_scans: 16
+validation_scans: 4
+cache_dir: ~/.cache/vtbundle
+device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
+amp: $torch.device(@device).type == 'cuda'
+workers: $8 if @amp else 0
+locate: true
+locator: null
+landmarks: null
+view_size: 48
+scaling:
+  _target_: vtbundle.transforms.ScaleViewsd
+  by: max
+  channels: '@network_def::in_channels'
+network_def:
+  _target_: vtbundle.networks.FlatNet
+  out_channels: $len(landmark_names(@landmarks))
+  in_channels: 1
+  branch_channels:
+  - 8
+  - 8
+  head_channels:
+  - 32
+  - 64
+  - 64
+decoding:
+  _target_: vtbundle.transforms.LandmarkArgmaxd
+  landmarks: '@landmarks'
+  subpixel: true
+  min_peak: 0.05
+imports:
+- $import operator
+- $import torch
+- $import vtbundle
+- $import vtbundle.cli.monai_bundle as monai_bundle
+- $from vtbundle.networks import place_network
+- $from vtbundle.tracer import load_locator
+- $from vtbundle.transforms.landmarks import landmark_names
+network: $place_network(@network_def, @device)
+loss:
+  _target_: vtbundle.losses.HeatmapL1Loss
+  peak_weight: '@peak_weight'
+optimizer:
+  _target_: vtbundle.training.ConvMuon
+  network: '@network'
+  lr: '@learning_rate'
+scheduler:
+  _target_: vtbundle.training.WarmupDecay
+  optimizer: '@optimizer'
+  steps: $@epochs * @steps_per_epoch
+traced:
+  _target_: vtbundle.datasets.TracedScans
+  dataset_dir: '@dataset_dir'
+  validation_speakers: '@validation_speakers'
+  left_out_speakers: '@left_out_speakers'
+  witness: '@witness'
+view_mm: $184 if @locate else 256
+log_dir: $str(@output_dir) + '/tensorboard'
+train:
+  preprocessing:
+    _target_: Compose
+    transforms:
+    - _target_: vtbundle.transforms.WholeFrameViewd
+      _disabled_: '@locate'
+    - _target_: Compose
+      _disabled_: $not @augment
+      transforms:
+      - _target_: vtbundle.transforms.RandRotateViewd
+        degrees: 8
+      - _target_: vtbundle.transforms.RandZoomViewd
+        min_zoom: 0.94
+        max_zoom: 1.06
+        stretch: 0.025
+      - _target_: vtbundle.transforms.RandShiftViewd
+        share: 0.03
+    - _target_: vtbundle.transforms.FixedAugmentd
+      size: '@view_size'
+      view_mm: '@view_mm'
+      prob: '@fixed_share'
+      changes:
+      - noise_variance: 12.75
+      - blur_mm: 5
+      - degrees: 10
+      - degrees: -5
+      - shift_mm:
+        - 30
+        - 10
+      - shift_mm:
+        - 40
+        - -10
+      - degrees: -5
+        shift_mm:
+        - 30
+        - 10
+      - zoom: 0.8
+      - shift_mm:
+        - 30
+        - 10
+        zoom: 1.2
+      - shift_mm:
+        - 40
+        - 20
+        zoom: 0.9
+        blur_mm: 3
+  batch_transforms:
+    _target_: Compose
+    transforms:
+    - _target_: Compose
+      _disabled_: $not @augment
+      transforms:
+      - _target_: vtbundle.transforms.RandShadingd
+        strength: 0.4
+        prob: 0.5
+      - _target_: vtbundle.transforms.RandContrastd
+        strength: 0.3
+        prob: 0.5
+      - _target_: vtbundle.transforms.RandNoised
+        strength: 0.2
+        prob: 0.3
+    - '@scaling'
+    - _target_: vtbundle.transforms.LandmarkHeatmapd
+      landmarks: '@landmarks'
+      sigma: $@sigma_mm * @view_size / @view_mm
+  dataset:
+    _target_: vtbundle.datasets.TrainingSet
+    simulated:
+      _target_: vtbundle.datasets.SimulatedScans
+      count: '@simulated_scans'
+      seed: 0
+      cache_dir: '@cache_dir'
+    traced: '@traced'
+    traced_share: '@traced_share'
+    length: $@steps_per_epoch * @batch_size
+    transform: '@train::preprocessing'
+  dataloader:
+    _target_: DataLoader
+    dataset: '@train::dataset'
+    batch_size: '@batch_size'
+    num_workers: '@workers'
+    collate_fn: $torch.utils.data.default_collate
+  inferer:
+    _target_: SimpleInferer
+  handlers:
+  - _target_: vtbundle.handlers.StopOnNan
+  - _target_: vtbundle.handlers.Throughput
+  - _target_: LrScheduleHandler
+    lr_scheduler: '@scheduler'
+    epoch_level: false
+    print_lr: false
+  - _target_: StatsHandler
+    name: vtbundle.training
+    iteration_log: false
+  - _target_: TensorBoardStatsHandler
+    log_dir: '@log_dir'
+    iteration_log: false
+  - _target_: ValidationHandler
+    validator: '@validate::evaluator'
+    interval: '@val_interval'
+  - _target_: vtbundle.handlers.RunCheckpoint
+    output_dir: '@output_dir'
+    scheduler: '@scheduler'
+    validator: '@validate::evaluator'
+    initial_weights: '@initial_weights'
+  trainer:
+    _target_: SupervisedTrainer
+    device: '@device'
+    max_epochs: '@epochs'
+    train_data_loader: '@train::dataloader'
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: '@train::batch_transforms'
+    network: '@network'
+    optimizer: '@optimizer'
+    loss_function: '@loss'
+    inferer: '@train::inferer'
+    train_handlers: '@train::handlers'
+    amp: '@amp'
+    decollate: false
+    optim_set_to_none: true
+validate:
+  preprocessing:
+    _target_: Compose
+    transforms:
+    - _target_: vtbundle.transforms.WholeFrameViewd
+      _disabled_: '@locate'
+    - _target_: vtbundle.transforms.SampleViewd
+      size: '@view_size'
+  dataset:
+    _target_: vtbundle.datasets.ValidationSet
+    simulated:
+      _target_: vtbundle.datasets.SimulatedScans
+      count: '@validation_scans'
+      seed: 1
+      cache_dir: '@cache_dir'
+    traced: '@traced'
+    transform: '@validate::preprocessing'
+  dataloader:
+    _target_: DataLoader
+    dataset: '@validate::dataset'
+    batch_size: '@batch_size'
+    collate_fn: $torch.utils.data.default_collate
+  key_metric:
+    error_mm:
+      _target_: vtbundle.metrics.LandmarkError
+      decoding: '@decoding'
+      measure: rmse_mm
+      view_mm: '@view_mm'
+  early_stopping:
+    _target_: EarlyStopHandler
+    patience: '@patience'
+    score_function: '$lambda engine: -engine.state.metrics[''error_mm'']'
+  handlers:
+  - _target_: StatsHandler
+    name: vtbundle.training
+    iteration_log: false
+  - _target_: TensorBoardStatsHandler
+    log_dir: '@log_dir'
+    iteration_log: false
+  - '@validate::early_stopping'
+  evaluator:
+    _target_: SupervisedEvaluator
+    device: '@device'
+    val_data_loader: '@validate::dataloader'
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: '@scaling'
+    network: '@network'
+    key_val_metric: '@validate::key_metric'
+    metric_cmp_fn: $operator.lt
+    val_handlers: '@validate::handlers'
+    amp: '@amp'
+    decollate: false
+before_training:
+- $load_locator(@locator, @device) if @locate else None
+- $@validate::key_metric::error_mm.check(@validate::dataset.data)
+- $@train::dataset.prepare()
+- $@validate::early_stopping.set_trainer(@train::trainer)
+initialize:
+- $monai.utils.set_determinism(@seed)
+run:
+- $monai_bundle.train()
+training: '@run'

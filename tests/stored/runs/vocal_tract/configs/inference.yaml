@@ -1,0 +1,99 @@
+bundle_root: /home/lab/studies/models/vocal_tract-1
+dataset_dir: null
+output_dir: out
+spacing_mm: null
+fps: null
+sequence: false
+textgrid: null
+textgrid_offset_s: 0
+area_model:
+- 3.141592653589793
+- 2
+dicom: false
+precision: int8
+batch_size: 32
+device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
+view_size: 96
+heatmap_sigma: 0.7
+network_def:
+  _target_: vtbundle.networks.PointNet
+  out_channels: 192
+  channels:
+  - 16
+  - 32
+  - 64
+  - 96
+  - 96
+  head_channels: 64
+decoding:
+  _target_: vtbundle.transforms.HeatmapArgmaxd
+  sigma: '@heatmap_sigma'
+imports:
+- $import torch
+- $import vtbundle.cli.monai_bundle as monai_bundle
+preprocessing:
+  _target_: Compose
+  transforms:
+  - _target_: vtbundle.transforms.LoadSeriesd
+  - _target_: vtbundle.transforms.MarkBlankFramesd
+inferer:
+  _target_: vtbundle.inferers.LocatingInferer
+  view_size: '@view_size'
+  decoding: '@decoding'
+  device: '@device'
+  batch_size: '@batch_size'
+  min_confidence: 0.45
+  sure_confidence: 0.7
+  max_drift_mm: 7
+postprocessing:
+  _target_: Compose
+  transforms:
+  - _target_: vtbundle.transforms.SteadyPointsd
+    skull:
+    - 0.25
+    - 1.5
+    moving:
+    - 0.02
+    - 0.7
+  - _target_: vtbundle.transforms.BridgeLipsd
+    share: 0.61
+  - _target_: vtbundle.transforms.SettleContactsd
+    closed_mm: 1.0
+    open_mm: 1.8
+  - _target_: vtbundle.transforms.DropOutsided
+  - _target_: vtbundle.transforms.PointsToTracingd
+  - _target_: vtbundle.transforms.UntangleContoursd
+  - _target_: vtbundle.transforms.FlagDoubtfuld
+    min_confidence: 0.75
+pipeline:
+  _target_: vtbundle.pipeline.Pipeline
+  preprocessing: '@preprocessing'
+  network: '@network_def'
+  inferer: '@inferer'
+  postprocessing: '@postprocessing'
+  weights: $str(@bundle_root) + '/models/model.pt'
+  device: '@device'
+  precision: '@precision'
+  bundle: $@_meta_::name + ' ' + @_meta_::version
+dataset:
+  _target_: vtbundle.datasets.ScanDataset
+  inputs: '@dataset_dir'
+  spacing_mm: '@spacing_mm'
+  fps: '@fps'
+  sequence: '@sequence'
+handlers: []
+evaluator:
+  _target_: vtbundle.engines.TracingEvaluator
+  pipeline: '@pipeline'
+  dataset: '@dataset'
+  output_dir: '@output_dir'
+  val_handlers: '@handlers'
+  analysis:
+    _target_: vtbundle.results.Analysis
+    textgrid: '@textgrid'
+    offset_s: '@textgrid_offset_s'
+    area_model: '@area_model'
+    dicom: '@dicom'
+run:
+- $monai_bundle.infer()
+inference: '@run'

@@ -1,0 +1,240 @@
+bundle_root: /home/lab/studies/models/vocal_tract-1
+output_dir: '@bundle_root'
+dataset_dir: /home/lab/labels
+validation_speakers: []
+left_out_speakers: []
+traced_share: 0.5
+witness: $vtbundle.Tracer() if @dataset_dir else None
+initial_weights: /home/lab/vtbundle/bundles/vocal_tract/models/model.pt
+epochs: 1
+steps_per_epoch: 32
+batch_size: 16
+learning_rate: 0.0007
+val_interval: '@epochs'
+patience: 30
+seed: 0
+simulated_scans: 100
+validation_scans: 8
+cache_dir: ~/.cache/vtbundle
+device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
+amp: $torch.device(@device).type == 'cuda'
+bfloat16: $has_bfloat16(@device)
+workers: $8 if @amp else 0
+view_size: 96
+heatmap_sigma: 0.7
+network_def:
+  _target_: vtbundle.networks.PointNet
+  out_channels: 192
+  channels:
+  - 16
+  - 32
+  - 64
+  - 96
+  - 96
+  head_channels: 64
+decoding:
+  _target_: vtbundle.transforms.HeatmapArgmaxd
+  sigma: '@heatmap_sigma'
+imports:
+- $import operator
+- $import torch
+- $import vtbundle
+- $from vtbundle.training import has_bfloat16
+- $import vtbundle.cli.monai_bundle as monai_bundle
+- $from vtbundle.networks import place_network
+network: $place_network(@network_def, @device)
+loss:
+  _target_: vtbundle.losses.PointLoss
+optimizer:
+  _target_: vtbundle.training.ConvMuon
+  network: '@network'
+  lr: '@learning_rate'
+scheduler:
+  _target_: vtbundle.training.WarmupDecay
+  optimizer: '@optimizer'
+  steps: $@epochs * @steps_per_epoch
+traced:
+  _target_: vtbundle.datasets.TracedScans
+  dataset_dir: '@dataset_dir'
+  validation_speakers: '@validation_speakers'
+  left_out_speakers: '@left_out_speakers'
+  witness: '@witness'
+  held_back_share: 0.25
+heatmaps:
+  _target_: vtbundle.transforms.GaussianHeatmapd
+  size: $@view_size // 4
+  sigma: '@heatmap_sigma'
+log_dir: $str(@output_dir) + '/tensorboard'
+train:
+  preprocessing:
+    _target_: Compose
+    transforms:
+    - _target_: vtbundle.transforms.RandBorderd
+      prob: 0.15
+    - _target_: vtbundle.transforms.RandMarksd
+      prob: 0.08
+    - _target_: OneOf
+      weights:
+      - 0.79
+      - 0.16
+      - 0.05
+      transforms:
+      - _target_: Compose
+        transforms:
+        - _target_: vtbundle.transforms.RandRotateViewd
+          degrees: 12
+        - _target_: vtbundle.transforms.RandZoomViewd
+          min_zoom: 0.92
+          max_zoom: 1.08
+          stretch: 0.035
+        - _target_: vtbundle.transforms.RandShiftViewd
+          share: 0.05
+      - _target_: Compose
+        transforms:
+        - _target_: vtbundle.transforms.RandRotateViewd
+          degrees: 45
+        - _target_: vtbundle.transforms.RandZoomViewd
+          min_zoom: 0.55
+          max_zoom: 1.2
+          stretch: 0.035
+        - _target_: vtbundle.transforms.RandShiftViewd
+          share: 0.25
+      - _target_: Compose
+        transforms:
+        - _target_: vtbundle.transforms.RandAbsentd
+        - _target_: vtbundle.transforms.RandRotateViewd
+          degrees: 25
+        - _target_: vtbundle.transforms.RandZoomViewd
+          min_zoom: 0.65
+          max_zoom: 1.2
+    - _target_: vtbundle.transforms.SampleViewd
+      size: '@view_size'
+      warp: 0.02
+  batch_transforms:
+    _target_: Compose
+    transforms:
+    - _target_: vtbundle.transforms.RandShadingd
+      strength: 0.5
+      prob: 0.7
+    - _target_: vtbundle.transforms.RandContrastd
+      strength: 0.4
+      prob: 0.7
+    - _target_: vtbundle.transforms.RandBlurd
+      strength: 1.0
+      prob: 0.3
+    - _target_: vtbundle.transforms.RandNoised
+      strength: 0.25
+      prob: 0.5
+    - '@heatmaps'
+  dataset:
+    _target_: vtbundle.datasets.TrainingSet
+    simulated:
+      _target_: vtbundle.datasets.SimulatedScans
+      count: '@simulated_scans'
+      seed: 0
+      cache_dir: '@cache_dir'
+    traced: '@traced'
+    traced_share: '@traced_share'
+    length: $@steps_per_epoch * @batch_size
+    transform: '@train::preprocessing'
+  dataloader:
+    _target_: DataLoader
+    dataset: '@train::dataset'
+    batch_size: '@batch_size'
+    num_workers: '@workers'
+    collate_fn: $torch.utils.data.default_collate
+  inferer:
+    _target_: vtbundle.training.AutocastInferer
+    bfloat16: '@bfloat16'
+  handlers:
+  - _target_: vtbundle.handlers.StopOnNan
+  - _target_: vtbundle.handlers.Throughput
+  - _target_: LrScheduleHandler
+    lr_scheduler: '@scheduler'
+    epoch_level: false
+    print_lr: false
+  - _target_: StatsHandler
+    name: vtbundle.training
+    iteration_log: false
+  - _target_: TensorBoardStatsHandler
+    log_dir: '@log_dir'
+    iteration_log: false
+  - _target_: ValidationHandler
+    validator: '@validate::evaluator'
+    interval: '@val_interval'
+  - _target_: vtbundle.handlers.RunCheckpoint
+    output_dir: '@output_dir'
+    scheduler: '@scheduler'
+    validator: '@validate::evaluator'
+    initial_weights: '@initial_weights'
+  trainer:
+    _target_: SupervisedTrainer
+    device: '@device'
+    max_epochs: '@epochs'
+    train_data_loader: '@train::dataloader'
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: '@train::batch_transforms'
+    network: '@network'
+    optimizer: '@optimizer'
+    loss_function: '@loss'
+    inferer: '@train::inferer'
+    train_handlers: '@train::handlers'
+    amp: '@amp'
+    decollate: false
+    optim_set_to_none: true
+validate:
+  preprocessing:
+    _target_: vtbundle.transforms.SampleViewd
+    size: '@view_size'
+  dataset:
+    _target_: vtbundle.datasets.ValidationSet
+    simulated:
+      _target_: vtbundle.datasets.SimulatedScans
+      count: '@validation_scans'
+      seed: 1
+      cache_dir: '@cache_dir'
+    traced: '@traced'
+    transform: '@validate::preprocessing'
+  dataloader:
+    _target_: DataLoader
+    dataset: '@validate::dataset'
+    batch_size: '@batch_size'
+    collate_fn: $torch.utils.data.default_collate
+  key_metric:
+    point_error_mm:
+      _target_: vtbundle.metrics.PointDistance
+      decoding: '@decoding'
+  early_stopping:
+    _target_: EarlyStopHandler
+    patience: '@patience'
+    score_function: '$lambda engine: -engine.state.metrics[''point_error_mm'']'
+  handlers:
+  - _target_: StatsHandler
+    name: vtbundle.training
+    iteration_log: false
+  - _target_: TensorBoardStatsHandler
+    log_dir: '@log_dir'
+    iteration_log: false
+  - '@validate::early_stopping'
+  evaluator:
+    _target_: SupervisedEvaluator
+    device: '@device'
+    val_data_loader: '@validate::dataloader'
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: '@heatmaps'
+    network: '@network'
+    key_val_metric: '@validate::key_metric'
+    metric_cmp_fn: $operator.lt
+    val_handlers: '@validate::handlers'
+    amp: '@amp'
+    decollate: false
+before_training:
+- $@train::dataset.prepare()
+- $@validate::early_stopping.set_trainer(@train::trainer)
+initialize:
+- $monai.utils.set_determinism(@seed)
+run:
+- $monai_bundle.train()
+training: '@run'
