@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import zoom
 
 import vtbundle
 
@@ -44,7 +45,8 @@ def _as_it_is(title: str, folder: Path, path: Path) -> Input:
 def make_inputs(data: Path, scratch: Path, clips: int) -> list[Input]:
     """Return a still, a real-time clip, a clip of large frames, and many short clips."""
     clip = _as_it_is("3,216 × 84², MP4", scratch / "clip", usc_clip(data))
-    head = vtbundle.read_series(data / "look-only/whole_head_f1.mp4").frames
+    head = zoom(vtbundle.read_series(data / "siemens-dicom").frames / 1.0, (1, 2, 2), order=1)
+    head = (255 * head / head.max()).astype(np.uint8)
     starts = np.linspace(0, clip.frames - SHORT_FRAMES, clips).astype(int)
     return [
         _as_it_is("A still of 480², PNG", scratch / "still", min(data.glob("nancy/*.png"))),

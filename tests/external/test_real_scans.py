@@ -27,8 +27,6 @@ def distances(points, line):
     [
         ("usc-75", (3216, 84, 84), 1 / 83.2778, None),
         ("siemens-dicom", (75, 128, 128), 0.0645, (2, 2)),
-        ("look-only/whole_head_f1.mp4", (101, 256, 256), 0.0368, None),
-        ("look-only/whole_head_m1.mp4", (103, 256, 256), 0.0368, None),
     ],
 )
 def test_every_frame_of_a_real_clip_is_traced_steadily(data, tracer, name, shape, period, spacing):
