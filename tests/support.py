@@ -10,7 +10,6 @@ import av
 import h5py
 import nibabel
 import numpy as np
-import pydicom
 from PIL import Image
 from praatio import textgrid
 from pydicom import Dataset, uid
@@ -127,8 +126,6 @@ def write_dicom(path, pixels, *, rle=False, **tags):
     dataset.file_meta.MediaStorageSOPClassUID = dataset.SOPClassUID
     dataset.file_meta.MediaStorageSOPInstanceUID = dataset.SOPInstanceUID
     dataset.preamble = bytes(128)
-    if pydicom.__version__ < "3":
-        dataset.is_little_endian, dataset.is_implicit_VR = True, False
     if rle:
         dataset.compress(uid.RLELossless, encoding_plugin="pydicom")
     path.parent.mkdir(parents=True, exist_ok=True)

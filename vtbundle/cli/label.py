@@ -24,12 +24,10 @@ def label(studies: Path | None, port: int, bundle: str | None, setup: bool) -> i
         raise InputError(f"{studies or 'STUDIES'} is no folder. Give the folder with your scans.")
     python = environment.python()
     with TemporaryDirectory(prefix="vtbundle-label-") as scratch:
-        environment.link_package(Path(scratch))
         is_folder = bundle and Path(bundle).is_dir()
         settings = {
-            "PYTHONPATH": scratch,
             "TMPDIR": scratch,  # MONAI Label leaves a refused upload behind.
-            "MONAI_LABEL_APP_DIR": str(Path(scratch, "vtbundle/label")),
+            "MONAI_LABEL_APP_DIR": str(environment.APP),
             "MONAI_LABEL_STUDIES": str(studies.resolve()),
             "MONAI_LABEL_APP_CONF": json.dumps(
                 {"bundle": str(Path(bundle or "").resolve()) if is_folder else bundle}
