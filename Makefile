@@ -1,9 +1,9 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
-PINS ?= .ci/constraints.txt
 EXTRAS ?= test,analysis,dicom
-INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS)
+INSTALL := $(BIN)/python -m pip install --quiet
 
 .PHONY: install demo test test-external lint
 
@@ -25,10 +25,18 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# torch goes in first, or pip would take whichever build another package asks for.
-$(VENV)/.core: pyproject.toml $(PINS)
+$(BIN)/python$(PYTHON_VERSION):
+	@$(PYTHON) -c 'import sys; sys.exit(not sys.version.startswith("$(PYTHON_VERSION)."))' 2>/dev/null || { \
+	    echo "vtbundle needs Python $(PYTHON_VERSION), and $(PYTHON) is missing or is another version."; \
+	    echo "Get it from python.org, or with: uv python install $(PYTHON_VERSION)"; \
+	    echo "If it is not on the PATH, add PYTHON=/path/to/python$(PYTHON_VERSION) to this command."; \
+	    exit 1; } >&2
+	@test ! -e $(VENV)/pyvenv.cfg || { \
+	    echo "$(VENV) was made with another Python than $(PYTHON_VERSION). Remove it, and run again."; \
+	    exit 1; } >&2
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) torch
+
+$(VENV)/.core: pyproject.toml | $(BIN)/python$(PYTHON_VERSION)
 	$(INSTALL) --editable .
 	touch $@
 
