@@ -85,3 +85,14 @@ def test_a_damaged_archive_names_its_cause(tmp_path, frames):
         archive.writestr(f"{PATIENT}.dcm", write_dicom(tmp_path / "a", frames).read_bytes()[:-9])
     with pytest.raises(VtbundleError, match="a.zip, file 1 is cut off"):
         read_series(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("name", ["Speech survey cine", "rt_scout_vowels", "Localizer"])
+def test_a_clip_is_no_localiser_whatever_it_is_called(tmp_path, frames, name):
+    tags = {"ImageOrientationPatient": SAGITTAL, "SeriesDescription": name}
+    write_dicom_folder(tmp_path / "a", frames, ImagePositionPatient=[0, 1, 2], **tags)
+    write_dicom_folder(
+        tmp_path / "b", frames, lambda i: {"ImagePositionPatient": [i, 1, 2]}, **tags
+    )
+    write_dicom(tmp_path / "c/cine.dcm", frames, **tags)
+    assert [scan.unwanted for scan in find_scans([tmp_path])] == ["", "is a localiser", ""]

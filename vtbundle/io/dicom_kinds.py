@@ -1,11 +1,17 @@
 """Tell from a DICOM header which series a file belongs to, and whether that is worth tracing."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydicom import Dataset
 
+from vtbundle.io.dicom_times import FrameHeader
+
 MANUFACTURER = "vtbundle"
+LOCALISER = "is a localiser"
+_REPEATS = 3  # Magnitude and phase make two frames at one place, and no clip.
 _LOCALISER = re.compile(r"locali[sz]er|scout|survey|\b3.?pl(ane)?.?loc", re.IGNORECASE)
 
 
@@ -15,6 +21,7 @@ class Identity(NamedTuple):
     Attributes:
         number: The series' number in its study.
         unwanted: Why the file is not traced, as the rest of a sentence, or "".
+        places: Where each frame lies, if the file calls itself a localiser.
     """
 
     study: str
@@ -23,6 +30,7 @@ class Identity(NamedTuple):
     instance: int | None
     image: str
     unwanted: str
+    places: tuple[str, ...] = ()
 
 
 def is_image(dataset: Dataset) -> bool:
@@ -38,7 +46,7 @@ def _unwanted(dataset: Dataset) -> str:
     if dataset.get("Modality") in ("CT", "CR", "DX", "US", "RF", "XA", "PT", "NM", "SEG", "ES"):
         return f"holds {dataset.Modality} images, and no MRI"
     named = _LOCALISER.search(str(dataset.get("SeriesDescription", "")))
-    return "is a localiser" if named or "LOCALIZER" in (dataset.get("ImageType") or ()) else ""
+    return LOCALISER if named or "LOCALIZER" in (dataset.get("ImageType") or ()) else ""
 
 
 def _whole(dataset: Dataset, keyword: str) -> int | None:
@@ -48,10 +56,22 @@ def _whole(dataset: Dataset, keyword: str) -> int | None:
         return None
 
 
+def _places(dataset: Dataset) -> tuple[str, ...]:
+    count = min(_whole(dataset, "NumberOfFrames") or 1, 1000)  # Enough to tell.
+    frames = (FrameHeader(dataset, index) for index in range(count))
+    return tuple(f"{frame.position} {frame.axes}" for frame in frames)
+
+
 def identify(dataset: Dataset) -> Identity:
     """Return what the header says."""
     study, series = (str(dataset.get(f"{level}InstanceUID", "")) for level in ("Study", "Series"))
     number, instance = _whole(dataset, "SeriesNumber"), _whole(dataset, "InstanceNumber")
-    return Identity(
-        study, series, number, instance, str(dataset.get("SOPInstanceUID")), _unwanted(dataset)
-    )
+    image, unwanted = str(dataset.get("SOPInstanceUID")), _unwanted(dataset)
+    places = _places(dataset) if unwanted == LOCALISER else ()
+    return Identity(study, series, number, instance, image, unwanted, places)
+
+
+def is_clip(files: Iterable[Identity]) -> bool:
+    """Whether files that call themselves a localiser show one slice again and again."""
+    places = Counter(place for file in set(files) for place in file.places)
+    return max(places.values(), default=0) >= _REPEATS

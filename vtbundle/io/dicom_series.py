@@ -10,7 +10,7 @@ from pathlib import PurePath
 from vtbundle.errors import InputError
 from vtbundle.io.archives import Member
 from vtbundle.io.dicom import File, identity_of
-from vtbundle.io.dicom_kinds import Identity
+from vtbundle.io.dicom_kinds import Identity, is_clip
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Group:
     identity: Identity | None
     files: list[File] = field(default_factory=list)
     instances: dict[int | None, str] = field(default_factory=dict)
+    localisers: list[Identity] = field(default_factory=list)
 
 
 def _shape(name: str) -> str:
@@ -41,6 +42,8 @@ def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[G
             group = groups.setdefault(key, Group(folder, identity))
             group.files.append(file)
             group.instances[identity.instance] = identity.image
+            if identity.places:
+                group.localisers.append(identity)
             if not identity.unwanted:
                 owners[file.name] = group
     # A damaged file fails the series that it is named like, and does not just go missing.
@@ -76,6 +79,10 @@ def group_series(files: Iterable[File], empty: Iterable[File] = ()) -> list[Grou
             if first is not group and _continues(first, group):
                 first.files += group.files
                 first.instances |= group.instances
+                first.localisers += group.localisers
             else:
                 found.append(group)
+    for group in found:
+        if group.identity and is_clip(group.localisers):
+            group.identity = group.identity._replace(unwanted="")
     return found
