@@ -36,8 +36,10 @@ def test_csv_files_to_the_letter(tmp_path, frames):
         "1,0.040000,LT,,,,,,",
     ]
     rows = [{k: v for k, v in row.items() if v} for row in read_csv(tmp_path / "measures.csv")]
+    doubts = {"doubtful_contours": "tongue", "doubtful_landmarks": "UT LT"}
+    doubts |= {"doubtful": "1", "doubtful_jaw_opening": "1"}
     assert rows == [
-        {"frame": "0", "time_s": "0.000000", "jaw_opening_mm": "5.000", "doubtful": "1"},
+        {"frame": "0", "time_s": "0.000000", "jaw_opening_mm": "5.000"} | doubts,
         {"frame": "1", "time_s": "0.040000"},
     ]
     assert '"doubtful": [0]' in (tmp_path / "report.html").read_text()

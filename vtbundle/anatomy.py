@@ -49,6 +49,13 @@ ANCHORS: dict[str, dict[str, int]] = {
 }
 FREE_LANDMARKS = ("ANS", "PNS", "UT", "LT")
 
+# A part is what can be in doubt by itself. A landmark on a contour is of that, and a joint of two.
+PARTS = (*ARTICULATORS, *FREE_LANDMARKS)
+PARTS_OF = {
+    name: tuple(part for part in ARTICULATORS if name in ANCHORS[part]) or (name,)
+    for name in (*ARTICULATORS, *LANDMARKS)
+}
+
 
 def _number_points() -> tuple[dict[str, np.ndarray], dict[str, int], int]:
     contours, count = {}, 0

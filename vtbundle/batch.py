@@ -13,6 +13,7 @@ from vtbundle.errors import InputError, UnsuitableError, VtbundleError
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.discovery import Scan
 from vtbundle.report.index import Entry, write_index
+from vtbundle.report.page import doubt_counts
 from vtbundle.results import Analysis, with_earlier_corrections, write_analysis
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
@@ -75,7 +76,9 @@ class Job(NamedTuple):
         write_analysis(series, tracing, folder, self.analysis, series.name)
         notes = [f"{tracing.traced.sum()} of {len(series)} frames traced"]
         if doubts := int(tracing.flagged.sum()):
-            notes.append(f"{doubts} of them DOUBTFUL")
+            parts = list(doubt_counts(tracing))
+            named = ", ".join(parts[:3]) + (f" and {len(parts) - 3} more" if parts[3:] else "")
+            notes.append(f"{doubts} of them DOUBTFUL ({named})")
         if tracing.placed_by is not None:
             notes.append(f"{tracing.corrected.sum()} kept as they were corrected")
         if series.slice:

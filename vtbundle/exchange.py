@@ -17,7 +17,7 @@ from vtbundle.io.atomic import atomic_file
 from vtbundle.io.exchange import deeplabcut, imagej, label_map, slicer, usc_track
 from vtbundle.io.exchange.importing import import_tracing, on_scan
 from vtbundle.io.reading import Source, read_series
-from vtbundle.io.tables import write_table
+from vtbundle.io.tables import is_flag, write_table
 from vtbundle.io.tracing_file import save_tracing
 from vtbundle.io.tracing_folder import RESULT_NAME, find_tracings, is_result, scans_beside
 from vtbundle.measures.measuring import CIRCLE, measure
@@ -108,7 +108,9 @@ def _data_frame(table: Table) -> Any:
         np.broadcast_shapes(*map(np.shape, table.values())),
     )
     columns = {name: np.broadcast_to(values, shape).ravel() for name, values in table.items()}
-    return pandas.DataFrame(columns).astype({"doubtful": "boolean"} if "doubtful" in table else {})
+    return pandas.DataFrame(columns).astype(
+        {name: "boolean" for name, values in table.items() if is_flag(name, values)}
+    )
 
 
 def to_pandas(

@@ -112,12 +112,11 @@ def _write_closures(measures: Measures, offset_s: float, path: Path) -> None:
     if times is None or not period or (np.diff(times) <= 0).any() or times[-1] + offset_s <= 0:
         return
     edges = np.r_[times[0], (times[1:] + times[:-1]) / 2, times[-1] + period / 2] + offset_s
-    doubtful = measures.shapes.tracing.flagged
     tiers: dict[str, list[tuple]] = {name: [] for name in CONSTRICTIONS}
-    for kind, name, start, end, *_ in measures.events:
-        if kind == "closure":
-            unsure = doubtful[start : end + 1].any()
-            tiers[name].append((edges[start], edges[end + 1], "closed?" if unsure else "closed"))
+    for event in measures.events:
+        if event.kind == "closure":
+            label = "closed?" if measures.is_doubtful(event) else "closed"
+            tiers[event.constriction].append((edges[event.start], edges[event.end + 1], label))
     write_textgrid(tiers, edges[-1], path)
 
 

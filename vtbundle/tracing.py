@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from vtbundle.anatomy import ARTICULATORS, FULL_LAYOUT, LANDMARKS, Layout
+from vtbundle.anatomy import ARTICULATORS, FULL_LAYOUT, LANDMARKS, PARTS, PARTS_OF, Layout
 from vtbundle.errors import InputError
 from vtbundle.geometry import mean_of_known
 from vtbundle.series import Series, as_spacing, as_times
 
-NAMED_GROUPS = ("contours", "landmarks", "confidence", "contour_confidence")
-BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": ""}  # As in an empty frame.
+# The fields that run over the frames, each with what it holds in an empty frame.
+NAMED_GROUPS = {
+    **dict.fromkeys(("contours", "landmarks", "confidence", "contour_confidence"), np.nan),
+    "doubts": False,
+}
+BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": ""}
 
 
 def _checked(
@@ -37,6 +41,16 @@ def _by_frame(name: str, values: np.ndarray | None, frames: int) -> np.ndarray |
     return None if values is None else np.asarray(values, type(BY_FRAME[name]))
 
 
+def _doubts(given: Mapping[str, np.ndarray], doubtful: np.ndarray | None) -> dict[str, np.ndarray]:
+    """Return the doubt in every part. A doubtful frame that names no part doubts them all."""
+    if doubtful is None:
+        return {}
+    known = _checked("doubt in", given, PARTS, doubtful.shape)
+    doubts = np.array([known.get(part, np.zeros(len(doubtful))) for part in PARTS]) > 0
+    doubts[: len(ARTICULATORS)] &= doubtful
+    return dict(zip(PARTS, doubts | (doubtful & ~doubts.any(0)), strict=True))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tracing:
     """Points on one scan, valid once built. Any articulator, landmark or frame may be missing.
@@ -51,7 +65,9 @@ class Tracing:
         landmarks: For each landmark, (frames, 2).
         confidence: For each landmark that a model placed, (frames,) from 0 to 1.
         contour_confidence: The same for each contour.
-        doubtful: Whether the model doubts each frame, (frames,), or None if none has judged.
+        doubtful: Whether any contour is in doubt in each frame, or None if none has judged.
+        doubts: For each contour, and ANS, PNS, UT and LT, whether it is in doubt, (frames,). It
+            says more about `doubtful`, and is empty without that. `with_doubts` sets both.
         confirmed: Whether a person vouches for each frame. If given, only those are labels.
         placed_by: Who or what placed each frame's points, such as "person: anna". If None, the
             provenance says.
@@ -67,6 +83,7 @@ class Tracing:
     confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     contour_confidence: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     doubtful: np.ndarray | None = field(default=None, repr=False)
+    doubts: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     confirmed: np.ndarray | None = field(default=None, repr=False)
     placed_by: np.ndarray | None = field(default=None, repr=False)
     spacing_mm: tuple[float, float] | None = None
@@ -90,6 +107,7 @@ class Tracing:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "doubts", _doubts(self.doubts, self.doubtful))
 
     @classmethod
     def from_points(
@@ -123,8 +141,8 @@ class Tracing:
     def _mapped(self, change: Callable[[np.ndarray, Any], np.ndarray], **fields: Any) -> Tracing:
         """Change every array over the frames, given the value that stands for an empty frame."""
         parts: dict[str, Any] = {
-            group: {name: change(array, np.nan) for name, array in getattr(self, group).items()}
-            for group in NAMED_GROUPS
+            group: {name: change(array, empty) for name, array in getattr(self, group).items()}
+            for group, empty in NAMED_GROUPS.items()
         }
         for name, empty in BY_FRAME.items():
             parts[name] = None if (own := getattr(self, name)) is None else change(own, empty)
@@ -146,6 +164,23 @@ class Tracing:
             return np.concatenate([array, np.full((count - len(array), *array.shape[1:]), empty)])
 
         return self._mapped(padded, frame_count=count, time_s=None)
+
+    def with_doubts(self, doubts: Mapping[str, np.ndarray]) -> Tracing:
+        """Return the tracing with these parts in doubt, each (frames,), and no others."""
+        flags = [own for part, own in doubts.items() if part in ARTICULATORS]
+        doubtful = np.any([np.zeros(self.frame_count, bool), *flags], 0)
+        return replace(self, doubts=dict(doubts), doubtful=doubtful)
+
+    def doubt(self, *names: str) -> np.ndarray:
+        """Return whether any of these contours or landmarks is in doubt in each frame."""
+        flags = [self.doubts[part] for name in names for part in PARTS_OF[name] if self.doubts]
+        return np.any([np.zeros(self.frame_count, bool), *flags], 0)
+
+    def doubted(self, frame: int) -> list[str]:
+        """Return the parts that are in doubt in a frame, of those that the tracing holds."""
+        parts = [part for part, flags in self.doubts.items() if flags[frame]]
+        held = {part for name in (*self.contours, *self.landmarks) for part in PARTS_OF[name]}
+        return [part for part in parts if part in held]
 
     @property
     def lines(self) -> dict[str, np.ndarray]:

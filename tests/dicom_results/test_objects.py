@@ -56,7 +56,7 @@ def test_the_presentation_state_has_every_point_on_its_frame(written):
             np.testing.assert_allclose(graphic.GraphicData, points[frames].ravel() + 0.5, atol=1e-4)
         seen += frames
     assert seen == np.repeat(range(11), 2).tolist()
-    assert notes == [([], "For research"), ([2], "Doubtful: ch")]
+    assert notes == [([], "For research"), ([2], "Doubtful: no")]
 
 
 def test_the_report_reads_back_as_tid_1500(written):

@@ -57,3 +57,14 @@ def test_tracing_again_keeps_corrections_in_the_editor_and_in_a_results_folder(t
         source.save(draft.tracing, source.path)
     np.save(scan, clip[0].frames[3:6])
     assert main(command) == 1 and vtbundle.load_tracing(source.path).corrected.any()
+
+
+def test_correcting_a_contour_clears_its_own_doubt(clip):
+    ninth = np.arange(12) == 9
+    draft = Draft(clip[1].with_doubts({"tongue": ninth, "velum": ninth}), "anna")
+    draft.move(9, {handle(draft, 9, ("TT", 0)): np.array([40, 50])})
+    assert draft.doubted(9) == draft.tracing.doubted(9) == ["velum"]
+    draft.move(9, {handle(draft, 9, ("velum", 3)): np.array([60, 50])})
+    assert not draft.tracing.doubtful.any() and not draft.tracing.doubted(9)
+    draft.undo()
+    assert draft.tracing.doubted(9) == ["velum"]

@@ -25,6 +25,7 @@ def test_any_partial_tracing_comes_back_whole(tmp_path, seed):
         confidence=some(LANDMARKS),
         contour_confidence=some(ARTICULATORS),
         doubtful=rng.random(frames) < 0.5 if seed % 4 else None,
+        doubts={"velum": rng.random(frames) < 0.5, "UT": rng.random(frames) < 0.5},
         spacing_mm=(1.1, 2.2) if seed % 2 else None,
         time_s=rng.random(frames) if seed % 3 else None,
         provenance={"by": "Zoë", "seed": [seed]},
@@ -33,11 +34,11 @@ def test_any_partial_tracing_comes_back_whole(tmp_path, seed):
     np.testing.assert_equal(vars(load_tracing(tmp_path / "t.npz")), vars(saved))
 
 
-def write_by_hand(path, version):
+def write_by_hand(path, version, **more):
     header = {"format": "vtbundle.tracing", "version": version, "frame_count": 1}
     header |= {"frame_shape": [20, 28], "spacing_mm": [2, 3], "provenance": {}}
     arrays = {"landmarks/TT": [[4.5, 6]], "contours/tongue": [[[1, 2], [3, 4]]], "time_s": [0.0]}
-    np.savez(path, header=json.dumps(header), **arrays)
+    np.savez(path, header=json.dumps(header), **arrays, **more)
     return path
 
 
@@ -53,9 +54,14 @@ def test_an_earlier_version_as_documented_opens(tmp_path, version):
     )
 
 
+def test_in_version_3_a_doubtful_frame_doubts_every_part(tmp_path):
+    tracing = load_tracing(write_by_hand(tmp_path / "t.npz", 3, doubtful=[True]))
+    assert tracing.doubtful[0] and tracing.doubt("UT")[0] and tracing.doubted(0) == ["tongue"]
+
+
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(VtbundleError, match="t.npz.*version 4. Upgrade"):
-        load_tracing(write_by_hand(tmp_path / "t.npz", 4))
+    with pytest.raises(VtbundleError, match="t.npz.*version 5. Upgrade"):
+        load_tracing(write_by_hand(tmp_path / "t.npz", 5))
 
 
 def test_other_files_are_refused(tmp_path):

@@ -96,13 +96,16 @@ def test_in_a_browser_sound_curves_labels_and_doubts_follow_the_cursor(page, tmp
     hum = (5000 * np.sin(np.arange(SOUND_RATE // 2) / 9)).astype(np.int16)
     label = "</script><script>alert(1)</script>"
     grid = write_textgrid(tmp_path / "a.TextGrid", {"phones": [(0, 0.3, label)]})
-    tracing = replace(clip[1], doubtful=np.arange(12) == 7)
+    tracing = clip[1].with_doubts({"upper_lip": np.arange(12) == 7})
     write_results(replace(clip[0], sound=hum), tracing, tmp_path, textgrid=grid)
     page.goto((tmp_path / "report.html").as_uri())
     assert page.evaluate("data.tiers[0][0][2]") == label
     area = page.evaluate("byId('area').toDataURL()")
     page.click("#doubt")
     expect(page.locator("#position")).to_have_text("frame 7 · 0.280 s")
+    assert page.evaluate("warning(7)") == "Doubtful: upper lip"
+    marked = ["upper lip", "lip aperture", "lip protrusion", "tract length"]
+    expect(page.locator("li.doubtful, .doubtful span")).to_have_text(marked)
     opening = 2 * np.hypot(*(tracing.landmarks["LT"] - tracing.landmarks["UT"])[7])
     expect(page.locator("label", has_text="jaw opening")).to_contain_text(f"{opening:.1f} mm")
     assert page.evaluate("byId('area').toDataURL()") != area

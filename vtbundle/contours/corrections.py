@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vtbundle.anatomy import ANCHORS, CONTOUR_POINTS
+from vtbundle.anatomy import ANCHORS, CONTOUR_POINTS, PARTS_OF
 from vtbundle.contours.conform import conform
 from vtbundle.errors import InputError
 from vtbundle.tracing import NAMED_GROUPS, Tracing
@@ -64,10 +64,10 @@ def merged(base: Tracing, other: Tracing, frames: np.ndarray) -> Tracing:
         return np.where(frames, theirs.T, own.T).T
 
     parts: dict = {}
-    for group in NAMED_GROUPS:
+    for group, empty in NAMED_GROUPS.items():
         own, theirs = getattr(base, group), getattr(other, group)
         parts[group] = {
-            name: mixed(own.get(name), theirs.get(name), np.nan) for name in own | theirs
+            name: mixed(own.get(name), theirs.get(name), empty) for name in own | theirs
         }
     for name in ("doubtful", "confirmed", "placed_by"):
         if getattr(base, name) is not None or getattr(other, name) is not None:
@@ -92,9 +92,13 @@ def edited(saved: Tracing, tables: Tracing) -> Tracing:
             if landmark in points and changed.shape[1] == CONTOUR_POINTS[name]:
                 moved = changed[:, index] & ~changes.get(landmark, np.zeros(len(changed), bool))
                 points[landmark][moved] = points[name][moved, index]
-    frames = np.any([c.reshape(saved.frame_count, -1).any(1) for c in changes.values()], 0)
-    if not frames.any():
+    touched = {name: own.reshape(saved.frame_count, -1).any(1) for name, own in changes.items()}
+    if not (frames := np.any(list(touched.values()), 0)).any():
         return saved
+    if doubts := dict(saved.doubts):
+        for name, changed in touched.items():
+            doubts |= {part: doubts[part] & ~changed for part in PARTS_OF[name]}
+        saved = saved.with_doubts(doubts)
     return replace(
         saved,
         contours={name: points[name] for name in saved.contours},

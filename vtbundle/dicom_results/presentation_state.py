@@ -15,6 +15,7 @@ from pydicom.valuerep import DSfloat
 
 from vtbundle.dicom_results.source import NOTICE, Source, item
 from vtbundle.measures.events import runs
+from vtbundle.report.overlay import warning_of
 from vtbundle.report.sheets import window
 
 # Each layer's colour in CIELab, as DICOM scales it.
@@ -95,9 +96,11 @@ def _annotations(source: Source) -> Iterator[bytes]:
             if parts:
                 yield image + layers[layer] + graphics.sequence(parts)
     yield _encoded(item(GraphicLayer="NOTES", TextObjectSequence=[_note(NOTICE, 0.94)]))
-    if tracing.flagged.any():
-        images = source.references(np.flatnonzero(tracing.flagged))
-        notes = [_note("Doubtful: check this frame", 0.02)]
+    warned = defaultdict(list)
+    for frame in np.flatnonzero(tracing.doubt(*tracing.lines)).tolist():
+        warned[warning_of(tracing, frame)].append(frame)
+    for warning, frames in warned.items():
+        images, notes = source.references(frames), [_note(warning, 0.02)]
         yield _encoded(
             item(ReferencedImageSequence=images, GraphicLayer="NOTES", TextObjectSequence=notes)
         )

@@ -8,7 +8,7 @@ from highdicom import sr
 from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 
-from vtbundle.dicom_results.key_frames import sound_frames
+from vtbundle.dicom_results.key_frames import sound_values
 from vtbundle.dicom_results.source import NOTICE, Source, item
 from vtbundle.measures.events import CONSTRICTIONS, runs
 from vtbundle.measures.measuring import Measures
@@ -35,18 +35,19 @@ def _code(name: str) -> Code:
 
 
 def _measurements(measures: Measures) -> Iterator[Any]:
-    tracing, sound = measures.shapes.tracing, sound_frames(measures)
+    tracing = measures.shapes.tracing
     counts = {"frames": tracing.frame_count, "traced_frames": tracing.traced.sum()}
-    counts["doubtful_frames"] = (tracing.traced & ~sound).sum()
+    counts["doubtful_frames"] = (tracing.traced & tracing.flagged).sum()
     closures = [event.constriction for event in measures.events if event.kind == "closure"]
     for name, gap in CONSTRICTIONS.items():
         if np.isfinite(measures.values[gap]).sum() > 1:
             counts[f"{name}_closures"] = closures.count(name)
     for name, count in counts.items():
         yield sr.Measurement(_code(name), int(count), _NONE)
-    for (name, values), column in zip(measures.values.items(), measures.columns, strict=True):
+    for name, column in zip(measures.values, measures.columns, strict=True):
         unit = _UNITS.get(column.rpartition("_")[2], _NONE)
-        if len(known := values[sound & np.isfinite(values)]):
+        values = sound_values(measures, name)
+        if len(known := values[np.isfinite(values)]):
             for kind, summary in _SUMMARIES.items() if len(known) > 1 else [(None, np.max)]:
                 yield sr.Measurement(
                     _code(name), round(float(summary(known)), 3), unit, derivation=kind
@@ -56,8 +57,8 @@ def _measurements(measures: Measures) -> Iterator[Any]:
 def _regions(source: Source, frame: int, reason: str) -> Iterator[Any]:
     (image,), tracing = source.references([frame]), source.tracing
     numbers = [image.ReferencedFrameNumber] if "ReferencedFrameNumber" in image else None
-    doubt = ", DOUBTFUL" if tracing.flagged[frame] else ""
     for name, lines in tracing.lines.items():
+        doubt = ", DOUBTFUL" if tracing.doubt(name)[frame] else ""
         for start, stop in runs(np.isfinite(lines[frame, :, 0])):
             points = lines[frame, start:stop].astype(float) + 0.5  # From the first pixel's corner.
             yield sr.PlanarROIMeasurementsAndQualitativeEvaluations(
@@ -82,7 +83,7 @@ def _content(source: Source, measures: Measures, key_frames: dict[int, str]) -> 
         model_name=source.model,
     )
     summary = sr.MeasurementsAndQualitativeEvaluations(
-        sr.TrackingIdentifier(source.uid("summary"), "vocal tract, without doubtful frames"),
+        sr.TrackingIdentifier(source.uid("summary"), "vocal tract, without doubtful values"),
         algorithm_id=sr.AlgorithmIdentification("vtbundle", VERSION, [source.model, NOTICE]),
         measurements=list(_measurements(measures)),
     )

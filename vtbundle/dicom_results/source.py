@@ -62,7 +62,7 @@ class Source:
         if tracing.placed_by is not None:
             model = f"{model[:34]}, {tracing.corrected.sum()} frames by people"
         self.model = model.encode("ascii", "replace").decode().replace("\\", "/")[:64]
-        for values in (tracing.doubtful, tracing.time_s):
+        for values in (tracing.doubtful, tracing.time_s, *tracing.doubts.values()):
             digest.update(b"-" if values is None else values.tobytes())
         digest.update(self.model.encode())
         self._seed, self._now = digest.hexdigest(), datetime.now()

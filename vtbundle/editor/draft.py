@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vtbundle.anatomy import PARTS_OF
 from vtbundle.contours.corrections import frames_to_review, merged, with_history
 from vtbundle.tracing import NAMED_GROUPS, Tracing
 
@@ -49,18 +50,13 @@ class Draft:
     @property
     def tracing(self) -> Tracing:
         """The tracing as it is now. A frame that a person confirmed is no longer doubtful."""
-        doubtful = self._tracing.doubtful
-        return replace(
-            self._tracing,
-            confirmed=self.confirmed.copy(),
-            placed_by=self.placed_by,
-            doubtful=None if doubtful is None else doubtful & ~self.confirmed,
-        )
+        doubts = {part: own & ~self.confirmed for part, own in self._tracing.doubts.items()}
+        tracing = self._tracing.with_doubts(doubts) if doubts else self._tracing
+        return replace(tracing, confirmed=self.confirmed.copy(), placed_by=self.placed_by)
 
-    def is_doubtful(self, frame: int) -> bool:
-        """Whether the model doubts a frame that nobody has confirmed."""
-        doubtful = self._tracing.doubtful
-        return doubtful is not None and bool(doubtful[frame] and not self.confirmed[frame])
+    def doubted(self, frame: int) -> list[str]:
+        """Return the parts that the model doubts, and nobody has corrected or confirmed."""
+        return [] if self.confirmed[frame] else self._tracing.doubted(frame)
 
     def handles(self, frame: int) -> list[Handle]:
         """Return a frame's handles."""
@@ -74,7 +70,8 @@ class Draft:
         return list(found.values())
 
     def _arrays(self) -> list[np.ndarray]:
-        return [*self.lines.values(), *self._rated.values(), self.confirmed, self.placed_by]
+        named = (*self.lines.values(), *self._rated.values(), *self._tracing.doubts.values())
+        return [*named, self.confirmed, self.placed_by]
 
     def _remember(self, frame: int) -> None:
         self._history.append(_Before(frame, [array[[frame]] for array in self._arrays()]))
@@ -87,6 +84,8 @@ class Draft:
                 self.lines[name][frame, index] = xy
                 if name in self._rated:
                     self._rated[name][frame] = np.nan
+                for part in PARTS_OF[name] if self._tracing.doubts else ():
+                    self._tracing.doubts[part][frame] = False
         self.confirmed[frame], self.placed_by[frame] = False, f"person: {self.person}"
 
     def move(self, frame: int, targets: dict[int, np.ndarray], reach: int = 0) -> None:
@@ -116,6 +115,8 @@ class Draft:
                 self._place(frame, [])
                 for array in (*self.lines.values(), *self._rated.values()):
                     array[frame] = array[source] if array.ndim > 1 else np.nan
+                for doubts in self._tracing.doubts.values():
+                    doubts[frame] = doubts[source] and not self.confirmed[source]
                 return
 
     def confirm(self, frame: int, confirmed: bool = True) -> None:
@@ -137,8 +138,7 @@ class Draft:
     def next_to_check(self, frame: int) -> int | None:
         """Return the next frame that is doubtful or suggested, and not confirmed, going round."""
         wanted = np.isin(np.arange(len(self.confirmed)), self.suggested)
-        if self._tracing.doubtful is not None:
-            wanted |= self._tracing.doubtful
+        wanted |= self._tracing.doubt(*self.lines)
         frames = np.flatnonzero(wanted & ~self.confirmed)
         return (
             int(frames[np.searchsorted(frames, frame, "right") % len(frames)])

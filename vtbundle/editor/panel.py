@@ -99,7 +99,8 @@ class Panel(QtWidgets.QWidget):
         if not (self.layers and self.scan):
             return
         draft, frame, self.layers.reach = self.layers.draft, self.layers.frame, self.reach.value()
-        state = "DOUBTFUL" if draft.is_doubtful(frame) else "not confirmed"
+        doubted = ", ".join(draft.doubted(frame)).replace("_", " ")
+        state = f"DOUBTFUL: {doubted}" if doubted else "not confirmed"
         self.status.setText(
             f"{self.scan.name}{' (not saved)' if draft.unsaved else ''}\n"
             f"Frame {frame}: {'confirmed' if draft.confirmed[frame] else state}\n"

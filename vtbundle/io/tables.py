@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 _CELLS = 40_000  # Rows at a time, so that they stay in the cache.
-_WHOLE_NUMBERS = ("doubtful", "_frame", "_frames")
+_WHOLE_NUMBERS = ("_frame", "_frames")
 
 
 def as_text_cell(text: str) -> str:
@@ -33,10 +33,17 @@ def _digits() -> tuple[np.ndarray, np.ndarray]:
     return np.array([*wholes, b""]), np.array([*(b".%03d" % n for n in range(1000)), b""])
 
 
+def is_flag(name: str, values: np.ndarray) -> bool:
+    """Whether a column holds 1 for yes, 0 for no, and NaN for unknown."""
+    return name.startswith("doubtful") and not name.endswith("_frames") and values.dtype != object
+
+
 def _pieces(name: str, values: np.ndarray) -> list[np.ndarray]:
     """Return arrays of bytes that, joined, are the cells of a column."""
     if values.dtype == object:
         return [np.array([_quoted(text) for text in values.flat], "S").reshape(values.shape)]
+    if is_flag(name, values):
+        return [np.array([b"0", b"1", b""]).take(np.fmin(values, 2).astype(np.uint8))]
     if values.dtype.kind != "f" or name.endswith(_WHOLE_NUMBERS):
         style = b"%d"
     elif name.endswith("_s") and not name.endswith("_per_s"):

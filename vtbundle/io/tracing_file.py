@@ -11,7 +11,7 @@ from vtbundle.io.atomic import atomic_file
 from vtbundle.tracing import BY_FRAME, NAMED_GROUPS, Tracing
 
 FORMAT = "vtbundle.tracing"
-FORMAT_VERSION = 3  # Earlier versions only lack members.
+FORMAT_VERSION = 4  # Earlier versions only lack members.
 MAX_BYTES = 2**32
 
 _SERIES = ("time_s", *BY_FRAME)

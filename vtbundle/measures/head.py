@@ -7,7 +7,7 @@ import numpy as np
 from vtbundle.anatomy import ANCHORS, CONTOUR_INDEX, LANDMARK_INDEX
 from vtbundle.contours.proximity import arc_of, unit
 from vtbundle.geometry import mean_of_known
-from vtbundle.measures.shapes import Shapes
+from vtbundle.measures.shapes import Shapes, seen
 
 # The palate's first points lead from the lip to the gum, and move with it.
 _RIGID = np.r_[CONTOUR_INDEX["nose"], CONTOUR_INDEX["palate"][3:]]
@@ -45,9 +45,13 @@ def _rigid_fit(source: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.
 def fit_head(shapes: Shapes) -> Head:
     """Fit the clip's mean nose and palate to each frame, and carry one palatal plane along.
 
-    A frame that has ANS and PNS, but too little of nose and palate, takes its own plane.
+    The palate alone is too short and too flat to tell a turn. So a frame takes its own ANS and PNS,
+    if it has them, where most of the nose is missing or where the nose is in doubt.
     """
     rigid, own = shapes.points[:, _RIGID], shapes.points[:, _PLANE]
+    alone = np.isnan(shapes.ours("nose")).mean(1) > 0.5
+    alone |= shapes.tracing.doubt("nose") & ~shapes.tracing.doubt("ANS", "PNS")
+    rigid[alone & np.isfinite(own).all(1)] = np.nan
     rigid = np.where(np.isfinite(rigid).sum(1, keepdims=True) > 5, rigid, np.nan)
     typical = rigid[[np.isfinite(rigid).sum(1).argmax()]]
     for _ in range(2):
@@ -74,7 +78,8 @@ def _to_wall(origin: np.ndarray, direction: np.ndarray, wall: np.ndarray) -> np.
 def lines(shapes: Shapes, head: Head) -> dict[str, np.ndarray]:
     """Return, for each measure, the line (F, N) whose length it is."""
     tooth, spine, glottis, tip = map(shapes.landmark, ("UT", "PNS", "EG", "VT"))
-    lips = np.hstack([shapes.drawn("upper_lip"), shapes.drawn("lower_lip")])
+    upper, lower = seen(shapes.drawn("upper_lip"), 0, 7), seen(shapes.drawn("lower_lip"), 2, 7)
+    lips = np.hstack([upper.lines, lower.lines])
     ahead = -((lips - tooth[:, None]) * head.back.conj()[:, None]).real.min(1)
     height = head.coordinates(glottis[:, None]).imag[:, 0]
     velum, at = shapes.ours("velum"), ANCHORS["velum"]["VT"]

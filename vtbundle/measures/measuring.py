@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vtbundle.errors import InputError
-from vtbundle.measures.events import Event, find_events
+from vtbundle.measures.doubts import doubts_in
+from vtbundle.measures.events import CONSTRICTIONS, Event, find_events
 from vtbundle.measures.gaps import approaches, locations
 from vtbundle.measures.head import Head, fit_head, lengths, lines
 from vtbundle.measures.shapes import Shapes
@@ -23,6 +24,7 @@ class Measures:
 
     Attributes:
         values: Each measure's value in each frame, by its name without a unit.
+        doubts: Whether each of those values is in doubt.
         lines: For those that can be drawn, the line (F, N) whose length is the value.
         area: The estimated area function, (F, stations).
         period_s: The usual time from frame to frame, if known.
@@ -31,6 +33,7 @@ class Measures:
     shapes: Shapes
     head: Head
     values: dict[str, np.ndarray]
+    doubts: dict[str, np.ndarray]
     lines: dict[str, np.ndarray]
     tract: Tract
     area: np.ndarray
@@ -42,6 +45,11 @@ class Measures:
         """The values under names that end in their unit."""
         units = {"vp_ratio": "", "head_pitch": "_deg"}
         return {n + units.get(n, f"_{self.shapes.unit}"): v for n, v in self.values.items()}
+
+    def is_doubtful(self, event: Event) -> bool:
+        """Whether an event's own gap is in doubt in any of its frames."""
+        doubts = self.doubts[CONSTRICTIONS[event.constriction]]
+        return bool(doubts[event.start : event.end + 1].any())
 
 
 def check_area_model(model: tuple[float, float]) -> None:
@@ -72,6 +80,7 @@ def measure(tracing: Tracing, area_model: tuple[float, float] = CIRCLE) -> Measu
     steps = np.diff([] if tracing.time_s is None else tracing.time_s)
     period_s = float(np.median(steps)) if len(steps) and np.median(steps) > 0 else None
     events = find_events(values, period_s, shapes.mm)
+    doubts = doubts_in(tracing, values, pairs["tongue_tip_degree"])
     return Measures(
-        shapes, head, values, drawn, tract, area(tract.width, *area_model), events, period_s
+        shapes, head, values, doubts, drawn, tract, area(tract.width, *area_model), events, period_s
     )

@@ -1,6 +1,7 @@
 """A tracing's geometry in the form that the measures share: complex numbers of mm, or of pixels."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,36 @@ from vtbundle.tracing import Tracing
 def between(lines: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """Cut lines (F, N) to fractional indices (F, 1). Points outside collapse onto the cut."""
     return along_index(lines, np.minimum(np.maximum(np.arange(lines.shape[1]), first), last))
+
+
+class Seen(NamedTuple):
+    """The stretch of lines that is in view.
+
+    Attributes:
+        lines: (F, N). The points beyond it collapse onto its ends.
+        cuts: (F, 2). Each end at which the line goes on unseen, or else NaN.
+    """
+
+    lines: np.ndarray
+    cuts: np.ndarray
+
+
+def seen(lines: np.ndarray, first: int, last: int) -> Seen:
+    """Return the unbroken stretch around points `first` to `last`, or NaN if one is missing."""
+    missing, index = np.isnan(lines), np.arange(lines.shape[1])
+    if not missing.any():
+        return Seen(lines, np.full((len(lines), 2), np.nan, lines.dtype))
+    start = np.where(missing & (index < first), index + 1, 0).max(1, keepdims=True)
+    end = np.where(missing & (index > last), index - 1, index[-1]).min(1, keepdims=True)
+    lines = np.take_along_axis(lines, np.minimum(np.maximum(index, start), end), 1)
+    lines[np.isnan(lines).any(1)] = np.nan
+    return Seen(lines, np.where(np.c_[start > 0, end < index[-1]], lines[:, [0, -1]], np.nan))
+
+
+def at_cut(points: np.ndarray, *stretches: Seen) -> np.ndarray:
+    """Return whether points (F,) lie where a line goes out of view."""
+    cuts = np.hstack([stretch.cuts for stretch in stretches])
+    return (np.abs(cuts - points[:, None]) < 1e-3).any(1)
 
 
 class Shapes:
@@ -74,24 +105,21 @@ class Shapes:
         return float(max(1 / pixel_mm(pose).mean() for pose in poses))
 
     @cached_property
-    def lower_wall(self) -> np.ndarray:
-        """The pharynx from the level of the velum's tip downwards."""
-        wall, tip, velum = self.drawn("pharynx"), self.landmark("VT"), self.drawn("velum")
-        # Many scans cut off the lowest quarter of the wall.
-        last = np.maximum(np.isfinite(wall).sum(1, keepdims=True), wall.shape[1] * 3 // 4) - 1
-        wall = np.take_along_axis(wall, np.minimum(np.arange(wall.shape[1]), last), 1)
-        reach = np.abs(velum - (velum[:, :1] + velum[:, -1:]) / 2)
-        tip = np.where(
-            np.isnan(tip), np.take_along_axis(velum, reach.argmax(1)[:, None], 1)[:, 0], tip
-        )
-        up = (wall[:, wall.shape[1] // 4] - wall[:, -1])[:, None].conj()
-        depth = np.maximum.accumulate(-(wall * up).real, axis=1)
-        return between(
-            wall, index_at(depth, -(tip[:, None] * up).real), np.array(wall.shape[1] - 1)
-        )
+    def roof(self) -> np.ndarray:
+        """The palate, and the velum as far as VT."""
+        velum = self.ours("velum")[:, 1 : ANCHORS["velum"]["VT"] + 1]
+        return np.hstack([self.ours("palate"), velum])
 
     @cached_property
-    def outer_wall(self) -> np.ndarray:
-        """The wall (F, N) that the tongue faces: palate, velum to VT, and pharynx below it."""
-        velum = self.ours("velum")[:, 1 : ANCHORS["velum"]["VT"] + 1]
-        return np.hstack([self.ours("palate"), velum, self.lower_wall])
+    def lower_wall(self) -> Seen:
+        """The pharynx from the level of the velum's tip downwards, as far as it is in view."""
+        wall, cuts = seen(self.drawn("pharynx"), 6, 8)
+        tip, velum, count = self.landmark("VT"), self.drawn("velum"), wall.shape[1]
+        reach = np.abs(velum - (velum[:, :1] + velum[:, -1:]) / 2)
+        furthest = np.take_along_axis(velum, reach.argmax(1)[:, None], 1)[:, 0]
+        tip = np.where(np.isnan(tip), furthest + 0 * reach.sum(1), tip)
+        # Many scans cut off the lowest third of the wall, so that has no say in its direction.
+        up = (wall[:, count // 4] - wall[:, count * 2 // 3])[:, None].conj()
+        depth = np.maximum.accumulate(-(wall * up).real, axis=1)
+        level = index_at(depth, -(tip[:, None] * up).real)
+        return Seen(between(wall, level, np.array(count - 1)), cuts)

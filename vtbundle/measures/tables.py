@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vtbundle.anatomy import ARTICULATORS, FREE_LANDMARKS
 from vtbundle.geometry import mean_of_known
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
@@ -21,31 +22,40 @@ def _times(tracing: Tracing) -> np.ndarray:
     return np.full(tracing.frame_count, np.nan) if tracing.time_s is None else tracing.time_s
 
 
-def _doubts(tracing: Tracing) -> np.ndarray:
-    """Return 1 or 0 for each frame, or NaN where none has judged."""
-    flags = np.nan if tracing.doubtful is None else tracing.doubtful
-    return np.where(tracing.traced, flags, np.nan)
+def _flags(tracing: Tracing, doubts: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Return doubts as 1 or 0, and NaN for what is missing or has not been judged."""
+    return np.where(present & (tracing.doubtful is not None), doubts, np.float32(np.nan))
 
 
-def _by_frame(tracing: Tracing, columns: Table, last: Table | None = None) -> Table:
+def _doubted(tracing: Tracing, parts: Sequence[str]) -> np.ndarray:
+    """Return the names of those of the parts that are in doubt, as a text for each frame."""
+    frames, kinds = np.unique(
+        sum(tracing.doubt(part) << bit for bit, part in enumerate(parts)),
+        return_index=True,
+        return_inverse=True,
+    )[1:]
+    texts = [" ".join(part for part in tracing.doubted(f) if part in parts) for f in frames]
+    return np.where(tracing.traced, np.array(texts, object)[kinds], "")
+
+
+def _by_frame(tracing: Tracing, columns: Table) -> Table:
     first = {"frame": np.arange(tracing.frame_count)[:, None], "time_s": _times(tracing)[:, None]}
-    return first | columns | {"doubtful": _doubts(tracing)[:, None]} | (last or {})
+    return first | columns
 
 
-def _points(measures: Measures, names: Table, points: list, confidence: list) -> Table:
-    shapes, frames = measures.shapes, measures.shapes.tracing.frame_count
-    xy = np.concatenate([np.empty((frames, 0, 2), "f"), *points], 1)
-    rated = np.empty(xy.shape[:2], "f")
-    for at, own, value in zip(
-        np.cumsum([p.shape[1] for p in points]), points, confidence, strict=True
-    ):
-        rated[:, at - own.shape[1] : at] = np.reshape(value, (-1, 1))
+def _points(measures: Measures, names: Table, lines: Table, confidence: Table) -> Table:
+    shapes, tracing = measures.shapes, measures.shapes.tracing
+    xy = np.concatenate([np.empty((tracing.frame_count, 0, 2), "f"), *lines.values()], 1)
+    rated, flags, start = np.empty(xy.shape[:2], "f"), np.empty(xy.shape[:2], "f"), 0
+    for name, line in lines.items():
+        own, start = slice(start, start + line.shape[1]), start + line.shape[1]
+        rated[:, own] = np.reshape(confidence.get(name, np.nan), (-1, 1))
+        present = np.isfinite(line[..., 0]).any(1)
+        flags[:, own] = _flags(tracing, tracing.doubt(name), present)[:, None]
     head = measures.head.coordinates(shapes.in_units(xy))
-    return _by_frame(
-        shapes.tracing,
-        names | {"x_px": xy[..., 0], "y_px": xy[..., 1], "confidence": rated},
-        {f"head_x_{shapes.unit}": head.real, f"head_y_{shapes.unit}": head.imag},
-    )
+    columns = {"x_px": xy[..., 0], "y_px": xy[..., 1], "confidence": rated, "doubtful": flags}
+    columns |= {f"head_x_{shapes.unit}": head.real, f"head_y_{shapes.unit}": head.imag}
+    return _by_frame(tracing, names | columns)
 
 
 def contour_table(measures: Measures) -> Table:
@@ -56,8 +66,7 @@ def contour_table(measures: Measures) -> Table:
         "articulator": np.repeat(np.array(list(tracing.contours), object), counts),
         "point": np.array([point for count in counts for point in range(count)], int),
     }
-    confidence = [tracing.contour_confidence.get(name, np.nan) for name in tracing.contours]
-    return _points(measures, names, list(tracing.contours.values()), confidence)
+    return _points(measures, names, tracing.contours, tracing.contour_confidence)
 
 
 def landmark_table(measures: Measures) -> Table:
@@ -66,16 +75,21 @@ def landmark_table(measures: Measures) -> Table:
     return _points(
         measures,
         {"landmark": np.array(list(tracing.landmarks), object)},
-        [xy[:, None] for xy in tracing.landmarks.values()],
-        [tracing.confidence.get(name, np.nan) for name in tracing.landmarks],
+        {name: xy[:, None] for name, xy in tracing.landmarks.items()},
+        tracing.confidence,
     )
 
 
 def measure_table(measures: Measures, tiers: Sequence[Tier] = ()) -> Table:
     """Return a row for each frame, with its label in each tier."""
     tracing = measures.shapes.tracing
-    labels = {tier.name: tier.by_frame(_times(tracing))[:, None] for tier in tiers}
-    return _by_frame(tracing, {n: v[:, None] for n, v in measures.columns.items()}, labels)
+    columns = measures.columns | {"doubtful": _flags(tracing, tracing.flagged, tracing.traced)}
+    columns |= {tier.name: tier.by_frame(_times(tracing)) for tier in tiers}
+    columns["doubtful_contours"] = _doubted(tracing, ARTICULATORS)
+    columns["doubtful_landmarks"] = _doubted(tracing, FREE_LANDMARKS)
+    for name, values in measures.values.items():
+        columns[f"doubtful_{name}"] = _flags(tracing, measures.doubts[name], np.isfinite(values))
+    return _by_frame(tracing, {name: column[:, None] for name, column in columns.items()})
 
 
 def tract_table(measures: Measures) -> Table:
@@ -84,13 +98,17 @@ def tract_table(measures: Measures) -> Table:
     xy, unit = shapes.in_pixels(tract.centre), shapes.unit
     columns = {"station": np.arange(xy.shape[1]), "x_px": xy[..., 0], "y_px": xy[..., 1]}
     columns |= {f"distance_{unit}": tract.distance, f"width_{unit}": tract.width}
-    return _by_frame(shapes.tracing, columns | {f"estimated_area_{unit}2": measures.area})
+    flags = _flags(
+        shapes.tracing, measures.doubts["tract_length"], np.isfinite(tract.distance[:, -1])
+    )
+    columns |= {f"estimated_area_{unit}2": measures.area, "doubtful": flags[:, None]}
+    return _by_frame(shapes.tracing, columns)
 
 
 def event_table(measures: Measures, tiers: Sequence[Tier] = ()) -> Table:
     """Return a row for each closure and gesture, with the labels at its greatest constriction."""
     events, tracing, unit = measures.events, measures.shapes.tracing, measures.shapes.unit
-    times, doubts, period = _times(tracing), _doubts(tracing), measures.period_s or np.nan
+    times, period = _times(tracing), measures.period_s or np.nan
     start, end, narrowest = (
         np.array([getattr(event, name) for event in events], int)
         for name in ("start", "end", "narrowest")
@@ -111,7 +129,7 @@ def event_table(measures: Measures, tiers: Sequence[Tier] = ()) -> Table:
         "peak_speed_frame": fastest,
         "peak_speed_time_s": np.interp(fastest, np.arange(len(times)), times),
         f"peak_speed_{unit}_per_s": np.array([event.speed for event in events]) / period,
-        "doubtful": np.array([doubts[e.start : e.end + 1].max() for e in events]),
+        "doubtful": _flags(tracing, np.array(list(map(measures.is_doubtful, events))), start >= 0),
     } | {tier.name: tier.by_frame(times)[narrowest] for tier in tiers}
 
 
@@ -127,19 +145,23 @@ def interval_table(measures: Measures, tiers: Sequence[Tier]) -> Table:
             row[:, 0] = mean_of_known(own, 0)
             row[:, 1], row[:, 2] = np.fmin.reduce(own), np.fmax.reduce(own)
             row[:, 3] = own[np.abs(times[first:stop] - middle).argmin()]
-    doubts = np.r_[0, np.nancumsum(_doubts(tracing))] + (np.nan if tracing.doubtful is None else 0)
+
+    def count(doubts: np.ndarray) -> np.ndarray:
+        total = np.r_[0, doubts.cumsum()] + (np.nan if tracing.doubtful is None else 0.0)
+        return total[spans[:, 1]] - total[spans[:, 0]]
+
     table = {
         "tier": np.array([tier.name for tier in tiers for _ in tier.labels], object),
         "label": np.array([label for tier in tiers for label in tier.labels], object),
         "start_s": start,
         "end_s": end,
         "frames": spans[:, 1] - spans[:, 0],
-        "doubtful_frames": doubts[spans[:, 1]] - doubts[spans[:, 0]],
+        "doubtful_frames": count(tracing.flagged & tracing.traced),
     }
     for i, name in enumerate(names):
         kinds = enumerate(("mean", "min", "max", "mid"))
         table |= {f"{kind}_{name}": summaries[:, i, k] for k, kind in kinds}
-    return table
+    return table | {f"doubtful_{name}_frames": count(own) for name, own in measures.doubts.items()}
 
 
 def all_tables(measures: Measures, tiers: Sequence[Tier] = ()) -> dict[str, Table]:

@@ -26,8 +26,9 @@ def walls(shapes: Shapes) -> tuple[np.ndarray, np.ndarray]:
     """Return the airway's inner and outer wall (F, N), both from the larynx to the lips."""
     lower_lip = shapes.ours("lower_lip")[:, _LOWER_FRONT:]
     inner = np.hstack([lower_lip, shapes.ours("tongue"), shapes.drawn("epiglottis")])
-    outer = np.hstack([shapes.ours("upper_lip")[:, _UPPER_FRONT:-1], shapes.outer_wall])
-    inner += 0 * shapes.drawn("pharynx")[:, -1:]  # The line starts beside the wall's end.
+    wall, cuts = shapes.lower_wall
+    outer = np.hstack([shapes.ours("upper_lip")[:, _UPPER_FRONT:-1], shapes.roof, wall])
+    inner[np.isfinite(cuts[:, 1])] = np.nan  # The line starts beside the wall's end.
     return inner[:, ::-1], outer[:, ::-1]
 
 

@@ -38,6 +38,10 @@ function drawCurve(ink, measure, frame, x, y, width) {
     box(ink, `${measure.colour}38`, x(timeOf(start)) - 1, y + 16, x(timeOf(end)) - x(timeOf(start)) + 2, ROW - 22);
   }
   box(ink, RULE, MARGIN, y + ROW - 6, width, 1);
+  const half = Math.max(1, (x(timeOf(data.count - 1) / (data.count - 1)) - x(0)) / 2);
+  for (let i = first; i <= last; i++) {
+    if (inDoubt(measure, i)) box(ink, AMBER, x(timeOf(i)) - half, y + ROW - 5, 2 * half + 0.5, 4);
+  }
   ink.beginPath();
   for (let i = first; i <= last; i++) {
     const joined = i > first && !Number.isNaN(measure.values[i - 1]);
@@ -77,8 +81,6 @@ function drawCurves(frame) {
   let y = loudness ? 42 : 0;
   const [ink, width, height] = sized("curves", y + 22 * data.tiers.length + ROW * curves.length + 16);
   const x = (time) => MARGIN + ((time - view.start) / span) * (width - MARGIN - 1);
-  for (const i of doubtful) box(ink, `${AMBER}30`, x(timeOf(i)) - 1, 0, Math.max(2, x(end / data.count) - x(0)), height - 18);
-  ink.clearRect(0, 0, MARGIN, height);
   if (loudness) drawSound(ink, width);
   for (const tier of data.tiers) drawTier(ink, tier, x, (y += 22) - 22, width);
   for (const measure of curves) drawCurve(ink, measure, frame, x, (y += ROW) - ROW, width);
@@ -111,7 +113,7 @@ function drawArea(frame) {
   ink.beginPath();
   areas.subarray(frame * stations, (frame + 1) * stations)
     .forEach((area, i) => ink.lineTo(x((length.values[frame] * i) / (stations - 1)), y(area)));
-  Object.assign(ink, { strokeStyle: "#7fb0ff", fillStyle: "#5b93ff40", lineWidth: 2 }).stroke();
+  Object.assign(ink, { strokeStyle: inDoubt(length, frame) ? AMBER : "#7fb0ff", fillStyle: "#5b93ff40", lineWidth: 2 }).stroke();
   ink.lineTo(x(length.values[frame]), floor);
   ink.lineTo(x(0), floor);
   ink.fill();

@@ -23,7 +23,9 @@ function frameAt(time) {
 }
 
 for (const measure of data.measures) measure.values = decode(measure.values, Float32Array);
+for (const entry of [...data.contours, ...data.landmarks, ...data.measures]) entry.doubts = decode(entry.doubts, Uint8Array);
+const inDoubt = ({ doubts }, frame) => Boolean(doubts[frame >> 3] & (1 << (frame & 7)));
 const shown = () => data.measures.filter((measure) => measure.box.checked);
 const digits = ({ unit }) => (unit ? 1 : 2);
 const worded = (measure, frame) =>
-  Number.isNaN(measure.values[frame]) ? "–" : `${measure.values[frame].toFixed(digits(measure)).replace(/^-(?=[0.]+$)/, "")} ${measure.unit}`;
+  Number.isNaN(measure.values[frame]) ? "–" : `${measure.values[frame].toFixed(digits(measure)).replace(/^-(?=[0.]+$)/, "")} ${measure.unit}${inDoubt(measure, frame) ? " ?" : ""}`;

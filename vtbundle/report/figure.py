@@ -8,7 +8,7 @@ import numpy as np
 from vtbundle.anatomy import COLOURS
 from vtbundle.errors import InputError, require
 from vtbundle.io.exchange.importing import on_scan
-from vtbundle.report.overlay import middle_frame, pixel_aspect, warning_of
+from vtbundle.report.overlay import AMBER, middle_frame, pixel_aspect, warning_of
 from vtbundle.report.sheets import shown, window
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
@@ -43,13 +43,15 @@ def plot(
         ax.imshow(np.asarray(image), cmap="gray", vmin=0, vmax=255, interpolation="bicubic")
     ink = "white" if series else "black"
     for name, lines in tracing.contours.items():
-        ax.plot(*lines[frame].T, color=COLOURS[name], linewidth=1.5, label=name, gid=name)
+        style = "--" if tracing.doubt(name)[frame] else "-"
+        ax.plot(*lines[frame].T, style, color=COLOURS[name], linewidth=1.5, label=name, gid=name)
     for name, points in tracing.landmarks.items():
-        ax.plot(*points[frame], "o", color=ink, markersize=2.5, gid=name)
+        colour = AMBER if tracing.doubt(name)[frame] else ink
+        ax.plot(*points[frame], "o", color=colour, markersize=2.5, gid=name)
         if names and np.isfinite(points[frame]).all():
             ax.annotate(name, points[frame], (3, 3), textcoords="offset points", color=ink, size=7)
     if warning := warning_of(tracing, frame):
-        ax.text(0.02, 0.98, warning, color="#ffb020", va="top", transform=ax.transAxes)
+        ax.text(0.02, 0.98, warning, color=AMBER, va="top", transform=ax.transAxes)
     ax.set(
         xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), aspect=pixel_aspect(series, tracing)
     )

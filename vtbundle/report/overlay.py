@@ -1,15 +1,19 @@
 """Draw a tracing on its scan as pixels, for previews, videos and DICOM captures."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from vtbundle.anatomy import COLOURS
+from vtbundle.anatomy import COLOURS, PARTS_OF
 from vtbundle.measures.events import runs
 from vtbundle.report.sheets import shown, window
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
+
+AMBER = "#ffb020"
+_MOST_NAMED = 4
 
 
 def pixel_aspect(series: Series | None, tracing: Tracing) -> float:
@@ -21,7 +25,10 @@ def pixel_aspect(series: Series | None, tracing: Tracing) -> float:
 
 def warning_of(tracing: Tracing, frame: int) -> str:
     """Return what a picture of this frame must say about it, if anything."""
-    return "Doubtful" if tracing.flagged[frame] else ""
+    names = [part.replace("_", " ") for part in tracing.doubted(frame)]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
+    return f"Doubtful: {', '.join(names)}" if names else ""
 
 
 class Overlay:
@@ -46,18 +53,24 @@ class Overlay:
         if self.series:
             image = shown(self.series.frames[frame], self._window)
         image = image.resize(self.size, Image.Resampling.BICUBIC).convert("RGB")
-        pen = ImageDraw.Draw(image)
+        pen, doubted = ImageDraw.Draw(image), self.tracing.doubted(frame)
         for name, lines in self.tracing.contours.items():
             line = (lines[frame] + 0.5) * self._zoom
             for start, stop in runs(np.isfinite(line[:, 0])):
-                pen.line(line[start:stop].ravel().tolist(), COLOURS[name], self._pen)
+                run = line[start:stop]
+                # A contour in doubt is dashed: each segment is drawn to a little past its middle.
+                dashed = name in doubted
+                for part in np.c_[run[:-1], 0.45 * run[:-1] + 0.55 * run[1:]] if dashed else [run]:
+                    pen.line(part.ravel().tolist(), COLOURS[name], self._pen)
         marks = np.reshape([xy[frame] for xy in self.tracing.landmarks.values()], (-1, 2))
-        marks, radius = (marks[np.isfinite(marks).all(1)] + 0.5) * self._zoom, 1.4 * self._pen
-        for box in np.hstack([marks - radius, marks + radius]).tolist():
-            pen.ellipse(box, "white")
+        marks, radius = (marks + 0.5) * self._zoom, 1.4 * self._pen
+        boxes = np.hstack([marks - radius, marks + radius]).tolist()
+        for name, box in zip(self.tracing.landmarks, boxes, strict=True):
+            if not math.isnan(sum(box)):
+                pen.ellipse(box, AMBER if set(PARTS_OF[name]) & set(doubted) else "white")
         margin = 4 * self._pen
         if warning := warning_of(self.tracing, frame):
-            pen.text((margin, margin), warning, "#ffb020", self._font)
+            pen.text((margin, margin), warning, AMBER, self._font)
         if caption:
             pen.text((margin, self.size[1] - margin), caption, "white", self._font, "ld")
         return image

@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from vtbundle.anatomy import PARTS_OF
 from vtbundle.measures.intervals import Tier
 from vtbundle.measures.measuring import Measures
 from vtbundle.report.overlay import pixel_aspect
@@ -19,6 +21,13 @@ from vtbundle.series import Series, Slice
 from vtbundle.tracing import Tracing
 
 _SCRIPTS = ("data.js", "view.js", "charts.js", "player.js")
+
+
+def doubt_counts(tracing: Tracing) -> dict[str, int]:
+    """Return the number of frames in which each part is in doubt, the largest first."""
+    held = {part for name in tracing.lines for part in PARTS_OF[name]}
+    counts = Counter({n: int(own.sum()) for n, own in tracing.doubts.items() if n in held})
+    return {name.replace("_", " "): count for name, count in counts.most_common() if count}
 
 
 def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
@@ -31,6 +40,8 @@ def _facts(tracing: Tracing, stride: int) -> dict[str, str]:
     }
     if tracing.doubtful is not None:
         facts["Doubtful frames"] = f"{tracing.doubtful.sum():,}"
+    if doubts := doubt_counts(tracing):
+        facts["Frames in doubt, by part"] = ", ".join(f"{n} {c:,}" for n, c in doubts.items())
     if "slice" in made:
         facts["Volume"] = str(Slice(**made["slice"]))
     if tracing.frame_count > 1:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vtbundle.anatomy import COLOURS
+from vtbundle.anatomy import COLOURS, PARTS_OF
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
 from vtbundle.measures.measuring import Measures
@@ -29,6 +29,10 @@ def _packed(array: np.ndarray | bytes) -> str:
     return base64.b64encode(array if isinstance(array, bytes) else array.tobytes()).decode()
 
 
+def _bits(flags: np.ndarray) -> str:
+    return _packed(np.packbits(flags, bitorder="little")) if flags.any() else ""
+
+
 def _close_up(points: np.ndarray, shape: tuple[int, int]) -> list[float] | None:
     """Return the corner and size of the part around the points, if that is well under the frame."""
     sample = points[:: len(points) // 16 + 1].reshape(-1, 2)
@@ -48,12 +52,14 @@ def overlay_data(measures: Measures, stride: int) -> dict[str, Any]:
         parts.append(points[::stride])
         return sum(part.shape[1] for part in parts[:-1]), points.shape[1]
 
+    def entry(name: str, lines: np.ndarray) -> dict[str, Any]:
+        named = any(part == name or part not in tracing.contours for part in PARTS_OF[name])
+        doubts = _bits(tracing.doubt(name)[::stride])
+        return {"name": name, "at": add(lines), "doubts": doubts, "named": named}
+
     data: dict[str, Any] = {
-        "contours": [
-            {"name": name, "colour": COLOURS[name], "at": add(lines)}
-            for name, lines in tracing.contours.items()
-        ],
-        "landmarks": [{"name": n, "at": add(xy[:, None])} for n, xy in tracing.landmarks.items()],
+        "contours": [entry(n, xy) | {"colour": COLOURS[n]} for n, xy in tracing.contours.items()],
+        "landmarks": [entry(n, xy[:, None]) for n, xy in tracing.landmarks.items()],
         "centreline": add(measures.shapes.in_pixels(measures.tract.centre)),
         "lines": {n: add(measures.shapes.in_pixels(line)) for n, line in measures.lines.items()},
     }
@@ -66,7 +72,7 @@ def overlay_data(measures: Measures, stride: int) -> dict[str, Any]:
         "count": len(points),
         "closeUp": _close_up(points, tracing.frame_shape),
         "times": None if tracing.time_s is None else tracing.time_s[::stride].round(4).tolist(),
-        "doubtful": np.flatnonzero(tracing.flagged[::stride]).tolist(),
+        "doubtful": np.flatnonzero(tracing.doubt(*tracing.lines)[::stride]).tolist(),
         "untraced": np.flatnonzero(~tracing.traced[::stride]).tolist(),
     }
 
@@ -97,6 +103,7 @@ def measure_data(measures: Measures, stride: int, lines: dict[str, Any]) -> dict
                 "colour": _CURVES.get(name) or next(colours),
                 "shown": chosen and bool(np.isfinite(values).any()),
                 "closures": closures,
+                "doubts": _bits(measures.doubts[name][::stride]),
                 "line": lines.get(name),
             }
         )

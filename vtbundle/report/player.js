@@ -10,6 +10,7 @@ function draw() {
   if (!still) drawCurves(frame);
   if (data.mostArea) drawArea(frame);
   for (const measure of data.measures) measure.output.value = worded(measure, frame);
+  for (const entry of [...data.measures, ...data.contours]) entry.row.classList.toggle("doubtful", inDoubt(entry, frame));
   byId("position").value = `frame ${frame * data.stride}${time}`;
 }
 
@@ -44,11 +45,12 @@ function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-for (const { name, colour } of data.contours) {
-  add(byId("legend"), "li", { textContent: name.replace("_", " ") }).style.setProperty("--colour", colour);
+for (const contour of data.contours) {
+  contour.row = add(byId("legend"), "li", { textContent: contour.name.replace("_", " ") });
+  contour.row.style.setProperty("--colour", contour.colour);
 }
 for (const measure of data.measures) {
-  const row = add(byId("values"), "label", { hidden: measure.values.every(Number.isNaN) });
+  const row = (measure.row = add(byId("values"), "label", { hidden: measure.values.every(Number.isNaN) }));
   measure.box = add(row, "input", { type: "checkbox", checked: measure.shown, onchange: draw });
   add(row, "span", { textContent: measure.name });
   measure.output = add(row, "output");

@@ -73,16 +73,27 @@ function drawRulers(frame) {
 }
 
 function drawOverlay(frame) {
-  for (const { colour, at } of byId("contours").checked ? data.contours : []) stroke(line(frame, at), colour, 4);
+  for (const contour of byId("contours").checked ? data.contours : []) {
+    pen.setLineDash(inDoubt(contour, frame) ? [10, 12] : []);
+    stroke(line(frame, contour.at), contour.colour, 4);
+  }
+  pen.setLineDash([]);
   if (byId("centreline").checked) stroke(line(frame, data.centreline), "#fffa", 2.5);
-  for (const { name, at } of byId("landmarks").checked ? data.landmarks : []) {
-    const [place] = line(frame, at);
-    if (place) dot(place, "#fff");
-    if (place && byId("names").checked) label(name, place[0] + 8, place[1] - 8, "#fff", 20);
+  for (const landmark of byId("landmarks").checked ? data.landmarks : []) {
+    const [place] = line(frame, landmark.at);
+    if (place) dot(place, inDoubt(landmark, frame) ? AMBER : "#fff");
+    if (place && byId("names").checked) label(landmark.name, place[0] + 8, place[1] - 8, "#fff", 20);
   }
   if (byId("rulers").checked) drawRulers(frame);
   if (untraced.has(frame)) label("This frame is not traced", 24, 56, "#fff", 36);
-  else if (doubtful.has(frame)) label("Doubtful: check this frame", 24, 56, "#ffb020", 36);
+  else if (doubtful.has(frame)) label(warning(frame), 24, 56, AMBER, 36);
+}
+
+function warning(frame) {
+  const parts = [...data.contours, ...data.landmarks].filter((part) => part.named && inDoubt(part, frame));
+  const names = parts.map(({ name }) => name.replace("_", " "));
+  if (names.length > 4) names.splice(3, Infinity, `${names.length - 3} more`);
+  return `Doubtful: ${names.join(", ")}`;
 }
 
 function drawView(frame, sheets) {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from monai.transforms import Transform
 
-from vtbundle.anatomy import FULL_LAYOUT
+from vtbundle.anatomy import FULL_LAYOUT, PARTS
 from vtbundle.contours.contacts import settle
 from vtbundle.contours.pose import pixel_mm
 from vtbundle.contours.seam import bridge_lips
@@ -108,12 +108,13 @@ class UntangleContoursd(Transform):
 
 
 class FlagDoubtfuld(Transform):
-    """Flag each frame of the item's `tracing` in which a contour is below `min_confidence`."""
+    """Put each contour, and ANS, PNS, UT and LT, in doubt where it is below `min_confidence`."""
 
     def __init__(self, min_confidence: float) -> None:
         self.min_confidence = min_confidence
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        confidence = np.array(list(data["tracing"].contour_confidence.values()))
-        doubtful = (confidence < self.min_confidence).any(0)
-        return {**data, "tracing": replace(data["tracing"], doubtful=doubtful)}
+        tracing = data["tracing"]
+        rated = tracing.contour_confidence | tracing.confidence
+        doubts = {part: rated[part] < self.min_confidence for part in PARTS if part in rated}
+        return {**data, "tracing": tracing.with_doubts(doubts)}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS
+from vtbundle.anatomy import ARTICULATORS, CONTOUR_POINTS, LANDMARKS, PARTS, PARTS_OF
 from vtbundle.contours.foreign import any_backwards
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.spreadsheet import key
@@ -28,7 +28,8 @@ class Collected:
     """The points of one file, by name and frame.
 
     Attributes:
-        frame_count, frame_shape, time_s, doubts: What the file says of these.
+        frame_count, frame_shape, time_s: What the file says of these.
+        doubts: Whether a contour or landmark is in doubt in a frame, where the file says.
         digest: That of the scan's pixels, if the file has it.
         unplaced: Whether the file names no frame, so that frame 0 is only right for a still.
         skipped: Names in the file that are none of ours.
@@ -41,7 +42,7 @@ class Collected:
         self.frame_count = 0
         self.frame_shape: tuple[int, int] | None = None
         self.time_s: np.ndarray | None = None
-        self.doubts: dict[int, bool] = {}
+        self.doubts: dict[tuple[str, int], bool] = {}
         self.digest: str | None = None
         self.skipped: set[str] = set()
 
@@ -111,10 +112,7 @@ class Collected:
                 arrays[name][frame + offset, : len(line)] = line
             for frame, value in self.confidence.get(name, {}).items():
                 rated[name][frame + offset] = value
-        flags, timed = np.zeros(count, bool), count == self.frame_count and not shift
-        flags[
-            [f + offset for f, flag in self.doubts.items() if flag and 0 <= f + offset < count]
-        ] = True
+        timed = count == self.frame_count and not shift
         provenance = {
             "origin": f"imported from {self.kind}",
             "own_points": any(sizes[n] != {CONTOUR_POINTS[n]} for n in sizes if n in ARTICULATORS),
@@ -130,12 +128,21 @@ class Collected:
             landmarks={n: xy[:, 0] for n, xy in arrays.items() if n in LANDMARKS},
             confidence={n: values for n, values in rated.items() if n in LANDMARKS},
             contour_confidence={n: values for n, values in rated.items() if n in ARTICULATORS},
-            doubtful=flags if self.doubts else None,
             time_s=self.time_s if timed else None,
             provenance=provenance,
         )
         provenance["own_points"] = provenance["own_points"] or any_backwards(tracing)
-        return tracing
+        return tracing.with_doubts(self._doubts(count, offset)) if self.doubts else tracing
+
+    def _doubts(self, count: int, offset: int) -> dict[str, np.ndarray]:
+        doubts = {part: np.zeros(count, bool) for part in PARTS}
+        # A joint is in doubt with either of its contours, so it speaks only if neither has.
+        for name, frame in sorted(self.doubts, key=lambda own: len(PARTS_OF[own[0]])):
+            flags = [doubts[part] for part in PARTS_OF[name]]
+            if self.doubts[name, frame] and not any(own[frame + offset] for own in flags):
+                for own in flags:
+                    own[frame + offset] = True
+        return doubts
 
 
 def drawn_points(tracing: Tracing, name: str, frame: int) -> np.ndarray:

@@ -68,7 +68,7 @@ def read_deeplabcut(path: Path) -> Collected:
             rated = [number(path, row, at.get("likelihood")) for at in own]
             found.add(name, frame, line, sum(rated) / len(rated))
             if any(value < _LEAST_LIKELIHOOD for value in rated):
-                found.doubts[frame] = True
+                found.doubts[name, frame] = True
     return found
 
 

@@ -48,7 +48,7 @@ class _Reader:
         self.points: dict[tuple[str, int], dict[int, tuple]] = defaultdict(dict)
         self.confidence: dict[tuple[str, int], float] = {}
         self.times: dict[int, float] = {}
-        self.doubts: dict[int, bool] = {}
+        self.doubts: dict[tuple[str, int], bool] = {}
 
     def read(self, path: Path) -> None:
         header = header_of(path)
@@ -78,10 +78,10 @@ class _Reader:
             self.confidence[name, frame] = number(path, row, at.get("confidence"))
         if frame not in self.times or isnan(self.times[frame]):
             self.times[frame] = number(path, row, at.get("time_s"))
-        if self.doubts.get(frame) is not True:
+        if self.doubts.get((name, frame)) is not True:
             flag = _FLAGS.get(row.cell(at.get("doubtful")).lower())
             if not isnan(value := number(path, row, at.get("doubtful")) if flag is None else flag):
-                self.doubts[frame] = bool(value)
+                self.doubts[name, frame] = bool(value)
         if (xy[0] != xy[0]) != (xy[1] != xy[1]):
             raise InputError(
                 f"{path}, line {row.line}: a point lacks x or y. Give both or neither."
