@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pydicom
@@ -111,6 +112,32 @@ def test_uids_change_only_with_the_result(tmp_path, clip):
         for i in (0, 0, 1)
     )
     assert first == again and len(first) == 3 and not first & other
+
+
+@pytest.mark.parametrize("offset", ["+1300", "-0930"])
+def test_times_are_in_the_zone_that_is_copied(tmp_path, clip, offset):
+    scan = write_dicom(tmp_path / "a.dcm", clip[0].frames[0], TimezoneOffsetFromUTC=offset, **STUDY)
+    before = datetime.now(UTC).replace(microsecond=0)
+    for dataset in results(tmp_path / "out", scan, clip[1].of_frame(0)).values():
+        assert dataset.TimezoneOffsetFromUTC == offset
+        for kind in ("InstanceCreation", "Series", "Content", "PresentationCreation"):
+            if date := dataset.get(f"{kind}Date"):
+                text = date + dataset.get(f"{kind}Time") + offset
+                assert before <= datetime.strptime(text, "%Y%m%d%H%M%S%z") <= datetime.now(UTC)
+
+
+def test_burnt_in_text_and_loss_carry_over(tmp_path, clip, written):
+    marks = {"BurnedInAnnotation": "YES", "LossyImageCompression": "01"}
+    marks |= {"LossyImageCompressionMethod": "ISO_15444_1", "LossyImageCompressionRatio": 8}
+    scan = write_dicom_folder(tmp_path / "in", clip[0].frames, **STUDY, **marks)
+    objects = results(tmp_path / "out", scan, clip[1])
+    capture, cine = objects["capture_1"], objects["cine_1"]
+    assert {keyword: capture.get(keyword) for keyword in marks} == marks
+    assert (cine.BurnedInAnnotation, cine.LossyImageCompression) == ("YES", "01")
+    assert cine.LossyImageCompressionMethod == ["ISO_15444_1", "ISO_10918_1"]
+    assert cine.LossyImageCompressionRatio[0] == 8 and len(cine.LossyImageCompressionRatio) == 2
+    clean = written[1]["capture_1"]
+    assert clean.BurnedInAnnotation == "NO" and "LossyImageCompression" not in clean
 
 
 def test_a_video_has_no_dicom_results(tmp_path, clip):

@@ -15,6 +15,43 @@ from vtbundle.report.overlay import Overlay
 
 _FOOTER = "vtbundle, research use only"
 _MOST_FRAMES = 5000  # Of a cine. The times of more would not fit one element.
+_LOSSY = {
+    uid.JPEGBaseline8Bit: "ISO_10918_1",
+    uid.JPEGExtended12Bit: "ISO_10918_1",
+    uid.JPEGLSNearLossless: "ISO_14495_1",
+}
+
+
+def _inherited(source: Source, frames: Sequence[int]) -> Dataset:
+    """Return what stays true of any picture of these frames: text in them, and loss (C.7.6.1)."""
+    images = {id(own := source.series.headers[i].dataset): own for i in frames}.values()
+    # This means text that identifies the patient, which ours does not.
+    named = any(str(image.get("BurnedInAnnotation")).upper() == "YES" for image in images)
+    tags = item(BurnedInAnnotation="YES" if named else "NO")
+    for image in images:
+        method = _LOSSY.get(image.file_meta.TransferSyntaxUID)
+        if method or image.get("LossyImageCompression") == "01":
+            tags.LossyImageCompression = "01"
+            if methods := image.get("LossyImageCompressionMethod") or method:
+                tags.LossyImageCompressionMethod = methods
+            if ratios := image.get("LossyImageCompressionRatio"):
+                tags.LossyImageCompressionRatio = ratios
+            break
+    return tags
+
+
+def _add_own_loss(dataset: Dataset) -> None:
+    """List a cine's JPEG step after its source's. Ratios and methods must pair up."""
+    methods, ratios = (
+        np.ravel(dataset.get(f"LossyImageCompression{name}", [])).tolist()
+        for name in ("Method", "Ratio")
+    )
+    dataset.LossyImageCompression = "01"
+    dataset.LossyImageCompressionMethod = [*methods, _LOSSY[uid.JPEGBaseline8Bit]]
+    dataset.pop("LossyImageCompressionRatio", None)
+    if len(ratios) == len(methods):
+        own = 3 * dataset.Rows * dataset.Columns * dataset.NumberOfFrames / len(dataset.PixelData)
+        dataset.LossyImageCompressionRatio = [f"{float(r):.4g}" for r in (*ratios, own)]
 
 
 def _picture(source: Source, dataset: Dataset, overlay: Overlay, frames: Sequence[int]) -> Dataset:
@@ -25,7 +62,6 @@ def _picture(source: Source, dataset: Dataset, overlay: Overlay, frames: Sequenc
             PatientOrientation=None,
             ContentDate=dataset.SeriesDate,
             ContentTime=dataset.SeriesTime,
-            BurnedInAnnotation="NO",  # This means text that identifies the patient.
             DerivationDescription=f"Vocal tract contours and landmarks. {NOTICE}",
             SourceImageSequence=source.references(frames),
             Columns=overlay.size[0],
@@ -38,6 +74,7 @@ def _picture(source: Source, dataset: Dataset, overlay: Overlay, frames: Sequenc
             PixelRepresentation=0,
         )
     )
+    dataset.update(_inherited(source, frames))
     return dataset
 
 
@@ -68,7 +105,6 @@ def _cine(source: Source, overlay: Overlay, frames: range, number: int) -> Datas
     dataset.add_new("PixelData", "OB", encapsulate(on_cores(jpeg, frames, frames=len(frames))))
     dataset["PixelData"].is_undefined_length = True
     dataset.PhotometricInterpretation, dataset.NumberOfFrames = "YBR_FULL_422", len(frames)
-    dataset.LossyImageCompression, dataset.LossyImageCompressionMethod = "01", "ISO_10918_1"
     if (times := source.tracing.time_s) is None:
         dataset.FrameIncrementPointer = Tag("PageNumberVector")
         dataset.PageNumberVector = [frame + 1 for frame in frames]
@@ -76,7 +112,8 @@ def _cine(source: Source, overlay: Overlay, frames: range, number: int) -> Datas
         steps = 1000 * np.diff(times[frames], prepend=times[frames[0]])
         dataset.FrameIncrementPointer = Tag("FrameTimeVector")
         dataset.FrameTimeVector = [DSfloat(f"{step:.6g}") for step in steps]
-    return _picture(source, dataset, overlay, frames)
+    _add_own_loss(_picture(source, dataset, overlay, frames))
+    return dataset
 
 
 def cines(source: Source) -> list[Dataset]:

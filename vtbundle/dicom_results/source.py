@@ -2,8 +2,9 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import groupby
 from typing import Any
 
@@ -22,7 +23,7 @@ _REQUIRED = (
     "PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyInstanceUID", "StudyDate",
     "StudyTime", "ReferringPhysicianName", "StudyID", "AccessionNumber",
 )  # fmt: skip
-_OPTIONAL = ("SpecificCharacterSet", "IssuerOfPatientID", "StudyDescription")
+_COPIED = (*_REQUIRED, "SpecificCharacterSet", "IssuerOfPatientID", "StudyDescription")
 _UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPClassUID", "SOPInstanceUID")
 
 
@@ -31,6 +32,13 @@ def item(**values: Any) -> Dataset:
     dataset = Dataset()
     dataset.update(values)  # type: ignore[arg-type]
     return dataset
+
+
+def _zone(dataset: Dataset) -> tzinfo | None:
+    """Return the zone of all dates and times in the object, if it states a valid one."""
+    offset = str(dataset.get("TimezoneOffsetFromUTC") or "").strip()
+    valid = re.fullmatch(r"[+-](0[0-9]|1[0-4])[0-5][0-9]", offset)
+    return datetime.strptime(offset, "%z").tzinfo if valid else None
 
 
 def check_dicom(series: Series) -> None:
@@ -45,8 +53,8 @@ def check_dicom(series: Series) -> None:
 class Source:
     """A traced DICOM series.
 
-    Its results' UIDs follow from the images and the points. Results that are made twice are
-    therefore the same objects to a PACS, and any others are new ones.
+    Its results' UIDs follow from the images, the patient and the points. Results that are made
+    twice are therefore the same objects to a PACS, and any others are new ones.
     """
 
     def __init__(self, series: Series, tracing: Tracing) -> None:
@@ -65,7 +73,8 @@ class Source:
         for values in (tracing.doubtful, tracing.time_s, *tracing.doubts.values()):
             digest.update(b"-" if values is None else values.tobytes())
         digest.update(self.model.encode())
-        self._seed, self._now = digest.hexdigest(), datetime.now()
+        digest.update(repr([str(self.first.get(keyword)) for keyword in _COPIED]).encode())
+        self._seed, self._now = digest.hexdigest(), datetime.now(_zone(self.first))
 
     def uid(self, role: str) -> uid.UID:
         """Return the UID of one part of these results."""
@@ -92,9 +101,11 @@ class Source:
     def patient_and_study(self) -> Dataset:
         """Return those tags as the source has them, in its own character set."""
         dataset = item(**dict.fromkeys(_REQUIRED))
-        for keyword in (*_REQUIRED, *_OPTIONAL):
+        for keyword in _COPIED:
             if keyword in self.first:
                 dataset[keyword] = copy.deepcopy(self.first[keyword])
+        if self._now.tzinfo:
+            dataset.TimezoneOffsetFromUTC = self._now.strftime("%z")
         return dataset
 
     def header(
