@@ -12,7 +12,7 @@ import sys
 import pydicom
 import pytest
 import requests
-from hospital import running, statuses, wait_for, write_config
+from hospital import running, send, statuses, wait_for, write_config
 
 import vtbundle
 from vtbundle.cli.main import main
@@ -63,7 +63,7 @@ def from_pacs_to_pacs(tmp_path, data, tracer, capsys):
             assert requests.post(f"{WEB}/modalities/vtbundle/store", data=source["ParentSeries"]).ok
             wait_for(lambda: statuses(node) == ["delivered"])
             assert requests.post(f"{WEB}/modalities/vtbundle/store", data=source["ParentStudy"]).ok
-            assert len(node.spool.queued()) == 1
+            assert sorted(statuses(node)) == ["delivered"] + ["skipped"] * 4
         found = requests.get(f"{study}/series").json()
         assert sorted(s["MainDicomTags"]["Modality"] for s in found) == [
             "MR",
@@ -83,6 +83,16 @@ def from_pacs_to_pacs(tmp_path, data, tracer, capsys):
     log = capsys.readouterr().err
     assert "HTTP 404" in log and uid not in log
 
+    images = [pydicom.dcmread(path) for path in (data / "siemens-dicom").iterdir()]
+    for image in images:
+        image.PatientID = "corrected"
+    with running(config, tracer) as node:
+        send(node.port, images)
+        wait_for(lambda: statuses(node).count("delivered") == 2)
+    patients = requests.get(f"{WEB}/patients?expand").json()
+    (right,) = [own["ID"] for own in patients if own["MainDicomTags"]["PatientID"] == "corrected"]
+    assert len(requests.get(f"{WEB}/patients/{right}/series").json()) == 4
+
 
 def test_siemens_series_goes_through_the_node_and_back_into_its_study(request, data):
     if not ORTHANC:
@@ -92,7 +102,15 @@ def test_siemens_series_goes_through_the_node_and_back_into_its_study(request, d
         names = ("tmp_path", "data", "tracer", "capsys")
         return from_pacs_to_pacs(*map(request.getfixturevalue, names))
     inside = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    again = [sys.executable, "-m", "pytest", "-m", "external", request.node.nodeid]
+    again = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-m",
+        "external",
+        "--show-capture=log",
+        request.node.nodeid,
+    ]
     result = subprocess.run([*inside, *again], env=os.environ | {INSIDE: "1"}, capture_output=True)
     assert result.returncode == 0, (result.stdout + result.stderr).decode()[-6000:]
     return None

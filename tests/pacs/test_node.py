@@ -4,13 +4,13 @@ import shutil
 import ssl
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import hospital
 import numpy as np
 import pytest
 from hospital import running, send, statuses, wait_for, write_config
+from pydicom import uid
+from pynetdicom import AE
 from support import PATIENT, ROOT, STUDY
 
 from vtbundle import VtbundleError
@@ -222,19 +222,87 @@ def test_a_damaged_image_is_mended_by_sending_it_again(tmp_path, tracer, pacs, i
         wait_for(lambda: pacs.frames() == [4])
 
 
-def test_a_web_page_in_place_of_a_receipt_is_no_delivery(tmp_path, tracer, images):
-    class Login(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Login) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        to = {"url": f"http://127.0.0.1:{server.server_port}"}
-        with running(write_config(tmp_path, 0, destination=to), tracer) as node:
+def test_a_corrected_name_gets_results_of_its_own(tmp_path, tracer, pacs, images):
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port, keep_s=0), tracer) as node:
+        for count, name in enumerate([PATIENT, "Right^Name", "Right^Name^^"], 1):
+            for image in images:
+                image.PatientName = name
             send(node.port, images)
-            (key,) = node.spool.queued()
-            wait_for(lambda: node.spool.state(key).is_stuck)
-            assert list(node.spool.outbox(key).iterdir())
-        server.shutdown()
+            wait_for(lambda: not node.spool.queued())
+            assert len(pacs.stored) == min(count, 2)
+    assert [dataset.PatientName for dataset in pacs.stored] == [PATIENT, "Right^Name"]
+    assert len({dataset.SOPInstanceUID for dataset in pacs.stored}) == 2
+
+
+def test_unsent_results_under_a_wrong_name_are_never_sent(tmp_path, tracer, pacs, images):
+    with running(write_config(tmp_path, pacs.port), tracer) as node:
+        send(node.port, images)
+        wait_for(lambda: statuses(node) == ["sending"])
+        for image in images:
+            image.PatientID = "right"
+        send(node.port, images)
+        wait_for(lambda: statuses(node) == ["sending", "replaced"])
+        pacs.start()
+        wait_for(lambda: "delivered" in statuses(node))
+    assert [dataset.PatientID for dataset in pacs.stored] == ["right"]
+
+
+@pytest.mark.parametrize("same_instances", [False, True])
+def test_two_patients_under_one_uid_stay_apart(
+    tmp_path, tracer, pacs, images, clip, same_instances
+):
+    other = hospital.images_of(tmp_path / "b", clip[0].frames[4:8], PatientID="B")
+    for own, first in zip(other, images, strict=True) if same_instances else ():
+        own.SOPInstanceUID = first.SOPInstanceUID
+    pacs.start()
+    with running(write_config(tmp_path, pacs.port, quiet_s=99), tracer) as node:
+        send(node.port, images[:2] + other[:2])
+    with running(write_config(tmp_path, pacs.port, quiet_s=1.5), tracer) as node:
+        send(node.port, other[2:] + images[2:])
+        wait_for(lambda: statuses(node) == ["delivered"] * 2 and pacs.frames()[-2:] == [4, 4])
+    assert {dataset.PatientID for dataset in pacs.stored} == {"P4711", "B"}
+
+
+def test_every_series_has_a_visible_fate(tmp_path, tracer, pacs, clip, capsys):
+    def series(number, count, **tags):
+        frames, tags["SeriesInstanceUID"] = clip[0].frames[:count], f"1.{number}"
+        return hospital.images_of(tmp_path / str(number), frames, **tags)
+
+    sent = series(1, 4, SeriesDescription="speech survey") + series(
+        2, 1, SeriesDescription="Survey"
+    )
+    sent += series(3, 5) + series(4, 2)
+    sent += [image for number in range(5, 30) for image in series(number, 1, Modality="CT")]
+    config = write_config(tmp_path, pacs.port, limits={"series": 3, "series_images": 4})
+    pacs.start()
+    with running(config, tracer) as node:
+        send(node.port, sent)
+        wait_for(lambda: set(statuses(node)) == {"delivered", "skipped", "failed"})
+        wait_for(lambda: statuses(node).count("skipped") == 26)
+    assert main(["serve", str(config), "--status"]) == 1 and pacs.frames() == [4]
+    shown = capsys.readouterr().out
+    fates = {"delivered": 1, "is a localiser": 1, "holds CT images": 25}
+    fates |= {"1 of its images were refused": 1, "no room for it": 1}
+    assert {fate: shown.count(fate) for fate in fates} == fates
+
+
+def test_a_series_without_any_result_is_not_called_delivered(tmp_path, tracer, pacs, images):
+    with running(write_config(tmp_path, pacs.port, results=["cine"]), tracer) as node:
+        send(node.port, images[:1])
+        wait_for(lambda: statuses(node) == ["failed"])
+
+
+def test_no_sender_is_led_to_compress_lossily(tmp_path, tracer):
+    lossy = [uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLSNearLossless, uid.JPEG2000]
+    lossless = [uid.JPEGLosslessSV1, uid.JPEGLSLossless, uid.JPEG2000Lossless, uid.RLELossless]
+    lossless += [uid.HTJ2KLossless, uid.ImplicitVRLittleEndian]
+    modality = AE()
+    for syntax in (*lossless, uid.DeflatedExplicitVRLittleEndian):
+        modality.add_requested_context(uid.MRImageStorage, [*lossy, syntax])
+    modality.add_requested_context(uid.MRImageStorage, uid.JPEGBaseline8Bit)
+    with running(write_config(tmp_path, hospital.free_port()), tracer) as node:
+        link = modality.associate("127.0.0.1", node.port, ae_title="VTBUNDLE")
+        chosen = [context.transfer_syntax[0] for context in link.accepted_contexts]
+        link.release()
+    assert chosen == [*lossless, uid.JPEGBaseline8Bit]

@@ -10,8 +10,12 @@ from vtbundle.errors import InputError, require
 from vtbundle.pacs.config import Config, read_config
 from vtbundle.pacs.spool import Spool
 
-_SHOWN_FINISHED = 20
 _log = logging.getLogger(__name__)
+
+
+def _line(key: str, status: str, images: int, time: float, reason: str) -> str:
+    since = f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}"
+    return f"{key}  {status:9}  {images or '-':>6}  {since}  {reason}".rstrip()
 
 
 def _show(spool: Spool) -> int:
@@ -19,21 +23,21 @@ def _show(spool: Spool) -> int:
         raise InputError(
             f"{spool.root} is no spool that you can read. Run this as the node's user."
         )
-    queued = spool.queued()
+    queued, refused = spool.queued(), spool.turned_away()
     finished = sorted(spool.finished(), key=lambda key: spool.state(key).time)
     print(f"{'series':20}  {'status':9}  images  {'since':19}  reason")
     failed = 0
-    for key in [*finished[-_SHOWN_FINISHED:], *queued]:
+    for key in [*finished, *queued]:
         state, names = spool.state(key), {path.name for path in spool.images(key)}
         status, reason = (
             (state.status, state.reason) if names <= set(state.images) else ("waiting", "")
         )
-        since = datetime.fromtimestamp(
-            spool.last_arrival(key) if status == "waiting" else state.time
-        )
-        count = len(names) or len(state.images)
-        print(f"{key}  {status:9}  {count:6}  {since:%Y-%m-%d %H:%M:%S}  {reason}".rstrip())
+        since = spool.last_arrival(key) if status == "waiting" else state.time
+        print(_line(key, status, len(names) or len(state.images), since, reason))
         failed += status != "waiting" and state.is_stuck
+    for key in refused:
+        reason = "There was no room for it. Send it again."
+        print(_line(key, "refused", spool.lacking(key), spool.last_refusal(key), reason))
     print(
         f"{len(queued)} in the spool, {failed} of them failed or held up; {len(finished)} finished."
     )

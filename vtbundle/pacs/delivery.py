@@ -10,11 +10,13 @@ from pydicom import uid
 from pynetdicom import AE, build_context, evt
 
 from vtbundle.errors import VtbundleError
-from vtbundle.pacs import web
+from vtbundle.pacs import stow, web
 from vtbundle.pacs.config import Config
 
 _PLAIN = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
 _REFUSING = (400, 409, 413, 415)
+_DUPLICATE = 0x0111
+_DUPLICATE_IN_AZURE, _BUSY_IN_AZURE, _RESOURCE_LIMITATION = 45070, 45071, 0x0213
 
 
 class UnavailableError(VtbundleError):
@@ -27,6 +29,10 @@ class RefusedError(VtbundleError):
 
 def _refusal(path: Path, cause: str) -> str:
     return f"{path.stem.rpartition('_')[0]} ({cause})"
+
+
+def _is_full(status: int) -> bool:
+    return status >> 8 == 0xA7 or status == _RESOURCE_LIMITATION
 
 
 def _send_at_once(event: Any) -> None:
@@ -64,9 +70,9 @@ def _c_store(config: Config, paths: Sequence[Path]) -> list[str]:
             if syntax.is_compressed and (kind, syntax) not in accepted:
                 dataset.decompress(generate_instance_uid=False)
             status = link.send_c_store(dataset).get("Status") if link.is_established else None
-            if status is None or status >> 8 == 0xA7 or status == 0x0110:
+            if status is None or _is_full(status) or status == 0x0110:
                 raise UnavailableError("The destination broke off, or is out of resources")
-            if status in (0x0000, 0x0111) or status >> 12 == 0xB:  # 0111: it has the object.
+            if status in (0x0000, _DUPLICATE) or status >> 12 == 0xB:
                 path.unlink()
             else:
                 refused.append(_refusal(path, f"status {status:04X}"))
@@ -76,25 +82,25 @@ def _c_store(config: Config, paths: Sequence[Path]) -> list[str]:
 
 
 def _stow(config: Config, paths: Sequence[Path]) -> list[str]:
-    client, refused = web.client(str(config.destination.url), config.destination.tls), []
-    for path in paths:
-        try:
-            with web.requesting():
-                answer = client.store_instances([dataset := pydicom.dcmread(path)])
-        except web.WebError as error:
-            if error.status not in _REFUSING:
+    url, refused = str(config.destination.url), []
+    with web.session_for(url, config.destination.tls) as session:
+        for path in paths:
+            try:
+                status, stored, failure = stow.store(session, url, path.read_bytes())
+            except web.WebError as error:
                 raise UnavailableError(str(error)) from None
-            refused.append(_refusal(path, f"HTTP {error.status}"))
-            continue
-        if answer.get("FailedSOPSequence"):
-            refused.append(_refusal(path, "listed as failed"))
-        elif dataset.SOPInstanceUID in (
-            stored.get("ReferencedSOPInstanceUID")
-            for stored in answer.get("ReferencedSOPSequence", ())
-        ):
-            path.unlink()
-        else:  # Such as a page that asks for a login.
-            raise UnavailableError("The destination answers, but confirms no storage")
+            own = pydicom.dcmread(path, stop_before_pixels=True).SOPInstanceUID
+            if failure in (_DUPLICATE, _DUPLICATE_IN_AZURE) or (not failure and own in stored):
+                path.unlink()
+            elif failure and (_is_full(failure) or failure == _BUSY_IN_AZURE):
+                raise UnavailableError("The destination is out of resources")
+            elif status in _REFUSING or (failure and status < 300):
+                cause = f"status {failure:04X}" if failure else f"HTTP {status}"
+                refused.append(_refusal(path, cause))
+            elif status >= 300:
+                raise UnavailableError(f"The DICOMweb server answered with HTTP {status}")
+            else:  # Such as a page that asks for a login.
+                raise UnavailableError("The destination answers, but confirms no storage")
     return refused
 
 

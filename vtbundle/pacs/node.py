@@ -15,6 +15,7 @@ from pynetdicom import _config as pynetdicom_config
 from vtbundle.dicom_results.writing import write_dicom_results
 from vtbundle.errors import InputError, OutputError, UnsuitableError, VtbundleError, first_line
 from vtbundle.io.dicom import read_dicom
+from vtbundle.io.dicom_series import group_series
 from vtbundle.measures.measuring import measure
 from vtbundle.pacs.config import Config
 from vtbundle.pacs.delivery import RefusedError, UnavailableError, deliver
@@ -149,7 +150,8 @@ class Node:
 
     def _attempt(self, work: Callable[[str], None], key: str) -> None:
         try:
-            work(key)
+            if not self._gives_way(key):
+                work(key)
         except UnsuitableError as error:
             self._end(key, "skipped", str(error))
         except VtbundleError as error:
@@ -158,6 +160,17 @@ class Node:
             self._end(key, "failed", f"The spool failed: {first_line(error)}. Mend it, and retry.")
         except Exception as error:  # Its message could quote the patient's tags.
             self._end(key, "failed", f"vtbundle met an error of its own: {type(error).__name__}.")
+
+    def _gives_way(self, key: str) -> bool:
+        """Drop a series that has come again under a corrected name, with its unsent results."""
+        arrival = self.spool.last_arrival(key)
+        if successor := self.spool.successor(key):
+            reason = f"It came again with other details of the patient, as {successor}."
+            shutil.rmtree(self.spool.outbox(key), ignore_errors=True)
+            self.spool.set_state(key, State("replaced", reason))
+            self.spool.remove(key, arrival)
+            _log.info("Series %s is replaced. %s", key, reason)
+        return bool(successor)
 
     def _trace(self, key: str) -> None:
         spool = self.spool
@@ -173,11 +186,24 @@ class Node:
                 f"An image came after {len(lacking)} others were delivered and removed. "
                 "Send the whole series again."
             )
-        series = read_dicom(paths, "The series")
+        if refused := spool.lacking(key):
+            raise InputError(
+                f"{refused} of its images were refused for lack of room. Make room or raise the "
+                "limits, and send it again."
+            )
+        groups = [g for g in group_series(paths) if not (g.identity and g.identity.unwanted)]
+        if not groups:
+            raise UnsuitableError("The series is a localiser.")
+        series = read_dicom([file for group in groups for file in group.files], "The series")
         tracing, results = self.tracer.trace(series), spool.scratch()
         results.mkdir()
         try:
             write_dicom_results(series, measure(tracing), results, self.config.results)
+            if not any(results.iterdir()):
+                raise InputError(
+                    f"The series can have no {' or '.join(self.config.results)}. "
+                    "Add report or capture to results, and retry."
+                )
             for path in (*results.iterdir(), results):
                 sync(path)
             results.rename(spool.outbox(key))

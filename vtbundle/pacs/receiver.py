@@ -13,21 +13,33 @@ from pynetdicom import AE, ALL_TRANSFER_SYNTAXES, AllStoragePresentationContexts
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from vtbundle.errors import InputError, first_line
-from vtbundle.io.dicom_kinds import identify
+from vtbundle.io.dicom_kinds import LOCALISER, identify
 from vtbundle.pacs.config import Config
-from vtbundle.pacs.spool import FullError, Spool, hashed
+from vtbundle.pacs.keys import hashed, owner_of
+from vtbundle.pacs.spool import FullError, Spool
 
 STORED, OUT_OF_RESOURCES, NOT_UNDERSTOOD = 0x0000, 0xA700, 0xC000
 
-# A deflated object could unpack to any size. Of the others, a sender gets the first that it offers.
-_SYNTAXES = sorted(
-    (
-        s
-        for s in map(uid.UID, ALL_TRANSFER_SYNTAXES)
-        if "Deflate" not in s.name and "JPIP" not in s.name
-    ),
-    key=lambda s: (s != uid.ExplicitVRLittleEndian, s not in uid.UncompressedTransferSyntaxes),
-)
+# A sender gets the first of these that it offers, and compresses to match. So each that may lose
+# something comes after all that cannot. A deflated object could unpack to any size.
+_LOSSLESS = [
+    uid.ExplicitVRLittleEndian,
+    uid.ImplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLossless,
+    uid.JPEGLSLossless,
+    uid.JPEG2000Lossless,
+    uid.RLELossless,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.JPEG2000MCLossless,
+]
+_SYNTAXES = _LOSSLESS + [
+    syntax
+    for syntax in map(uid.UID, ALL_TRANSFER_SYNTAXES)
+    if syntax not in _LOSSLESS and "Deflate" not in syntax.name and "JPIP" not in syntax.name
+]
 _UID = re.compile(r"[0-9]+(\.[0-9]+)*")
 _log = logging.getLogger(__name__)
 
@@ -43,6 +55,14 @@ def _acknowledge(event: Any) -> None:
     """Confirm what came at once. A sender may hold each small image back until then, for 40 ms."""
     with suppress(AttributeError, OSError):  # Only Linux can, and the sender may be gone.
         event.assoc.dul.socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+
+def _keep_from_loss(event: Any) -> None:
+    """Refuse a sender's deflated images outright, if it would otherwise compress them lossily."""
+    for offer in event.assoc.requestor.primitive.presentation_context_definition_list:
+        if uid.DeflatedExplicitVRLittleEndian in offer.transfer_syntax:
+            kept = [syntax for syntax in offer.transfer_syntax if syntax in _LOSSLESS]
+            offer.transfer_syntax = kept or [uid.DeflatedExplicitVRLittleEndian]
 
 
 class Receiver:
@@ -65,6 +85,7 @@ class Receiver:
         listen = self.config.listen
         handlers: list = [
             (evt.EVT_REQUESTED, self._check_caller),
+            (evt.EVT_REQUESTED, _keep_from_loss),
             (evt.EVT_DATA_RECV, self._count),
             (evt.EVT_DATA_RECV, _acknowledge),
             (evt.EVT_C_STORE, self._store),
@@ -111,19 +132,24 @@ class Receiver:
         self._bytes[event.assoc] = 0
         try:
             identity, image = identify(event.dataset), str(event.dataset.SOPInstanceUID)
+            owner = owner_of(event.dataset)
         except Exception:  # Its message could quote the patient's tags.
             return _status(NOT_UNDERSTOOD, "Its header cannot be read")
         if not all(len(u) <= 64 and _UID.fullmatch(u) for u in (*identity[:2], image)):
             return _status(NOT_UNDERSTOOD, "Its study, series or instance UID is not valid")
-        key, carried = hashed(*identity[:2]), self._carried.setdefault(event.assoc, set())
-        if identity.unwanted:
-            if f"not {key}" not in carried:
-                _log.info("Series %s %s, and is skipped.", key, identity.unwanted)
-            carried.add(f"not {key}")
-            return STORED
-        carried.add(key)
+        key = self.spool.key_for(hashed(identity.study, identity.series), owner)
+        carried = self._carried.setdefault(event.assoc, set())
         try:
-            self.spool.add(key, hashed(image), event.encoded_dataset())
+            # Only all of its images tell whether a localiser is one.
+            if identity.unwanted in ("", LOCALISER):
+                carried.add(key)
+                self.spool.add(key, hashed(image), event.encoded_dataset())
+            elif f"not {key}" not in carried:
+                self.spool.skip(key, owner, f"The series {identity.unwanted}.")
+                _log.info("Series %s %s, and is skipped.", key, identity.unwanted)
+                carried.add(f"not {key}")
         except (FullError, OSError) as error:
+            with suppress(OSError):  # The sender is told in any case.
+                self.spool.refuse(key, hashed(image))
             return _status(OUT_OF_RESOURCES, first_line(error))
         return STORED

@@ -3,34 +3,31 @@
     series/<key>/images/   the images as they were received
     series/<key>/outbox/   results that have not been delivered
     series/<key>/state     which images were last dealt with, and how that ended
-    done/<key>             that state, once the images are gone
+    refused/<key>/         an empty file for each image that there was no room for
+    done/<key>             that state, once the images are gone or if none were kept
 
-A key, like an image's name, is a hash of UIDs. So no text from a sender names a file or is shown.
+A series' key is a hash of its UIDs. If those come again for another patient, or with a corrected
+name, that is another series, whose key is its `owner_of`.
 """
 
-import hashlib
 import json
 import os
 import shutil
 import threading
 import time
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from vtbundle.errors import InputError, VtbundleError
 from vtbundle.pacs.config import Limits
+from vtbundle.pacs.keys import show_the_same, stored_owner
 
 _REMEMBERED_S = 30 * 86400
 
 
 class FullError(VtbundleError):
     """An image would take the spool beyond a limit."""
-
-
-def hashed(*uids: str) -> str:
-    """Return the name that stands for these UIDs."""
-    return hashlib.sha256(" ".join(uids).encode()).hexdigest()[:20]
 
 
 def sync(path: Path) -> None:
@@ -47,10 +44,11 @@ class State:
     """How the last work on a series ended.
 
     Attributes:
-        status: waiting, tracing, sending, delivered, skipped or failed.
+        status: waiting, tracing, sending, delivered, skipped, replaced, discarded or failed.
         images: Those that the work was on.
         delivered: Those that the last delivered results were made from.
         attempts: How often tracing them has begun.
+        owner: Their `owner_of`, once they are gone.
     """
 
     status: str = "waiting"
@@ -59,6 +57,7 @@ class State:
     delivered: list[str] = field(default_factory=list)
     attempts: int = 0
     time: float = field(default_factory=time.time)
+    owner: str = ""
 
     @property
     def is_stuck(self) -> bool:
@@ -76,7 +75,8 @@ class Spool:
     def __init__(self, root: Path, limits: Limits) -> None:
         self.root, self.limits = root, limits
         self._series, self._done, self._scratch = (root / n for n in ("series", "done", "scratch"))
-        self._lock, self._bytes = threading.Lock(), 0
+        self._refused, self._lock, self._bytes = root / "refused", threading.Lock(), 0
+        self._owners: dict[str, str] = {}
         self._counts: dict[str, int] = {}
 
     def open(self) -> None:
@@ -102,6 +102,61 @@ class Spool:
             raise
         return path
 
+    def _owner(self, key: str) -> str:
+        owners = map(stored_owner, (self._series / key / "images").glob("*"))
+        return next(filter(None, owners), "") or self.state(key).owner
+
+    def key_for(self, series: str, owner: str) -> str:
+        """Return the key of an image's series, given the hash of its UIDs and its owner."""
+        with self._lock:
+            if owner in self._counts or (self._done / owner).exists():
+                return owner
+            if series not in self._owners:
+                self._owners[series] = self._owner(series) or owner
+            return series if self._owners[series] == owner else owner
+
+    def successor(self, key: str) -> str | None:
+        """Return the series as which all of this one's images came again, with other names."""
+        if not (own := self.images(key)):
+            return None
+        for other in self.queued():
+            twins = (self._series / other / "images" / path.name for path in own)
+            if (
+                self.last_arrival(other) > self.last_arrival(key)
+                and all(twin.exists() for twin in twins)
+                and show_the_same(own[0], self._series / other / "images" / own[0].name)
+            ):
+                return other
+        return None
+
+    def skip(self, key: str, owner: str, reason: str) -> None:
+        """Remember a series that is not kept, unless other images of it are."""
+        with self._lock:
+            if key not in self._counts and self.state(key).status in ("waiting", "skipped"):
+                self._save(State("skipped", reason, owner=owner), self._done / key)
+
+    def refuse(self, key: str, image: str) -> None:
+        """Note that a series lacks an image, so that the rest is not taken for the whole."""
+        if (
+            not (self._series / key / "images" / image).exists()
+            and image not in self.state(key).delivered
+        ):
+            (self._refused / key).mkdir(0o700, parents=True, exist_ok=True)
+            (self._refused / key / image).touch()
+
+    def lacking(self, key: str) -> int:
+        """Return how many of a series' images were refused, and have not come again."""
+        return len(list((self._refused / key).glob("*")))
+
+    def turned_away(self) -> list[str]:
+        """Return the series that there was no room for at all."""
+        keys = (folder.name for folder in self._refused.glob("*"))
+        return [key for key in keys if self.lacking(key) and not (self._series / key).exists()]
+
+    def last_refusal(self, key: str) -> float:
+        """Return when a series that lacks images last had one refused."""
+        return (self._refused / key).stat().st_mtime
+
     def _check_room(self, key: str, size: int) -> None:
         limits = self.limits
         if key not in self._counts and len(self._counts) >= limits.series:
@@ -125,6 +180,7 @@ class Spool:
                     scratch.replace(path)
                     self._bytes += len(content)
                     self._counts[key] = self._counts.get(key, 0) + 1
+                    (self._refused / key / image).unlink(missing_ok=True)
                 elif self.state(key).status == "failed":  # It may have been the damaged one.
                     self._bytes += len(content) - path.stat().st_size
                     scratch.replace(path)
@@ -179,7 +235,8 @@ class Spool:
         with self._lock:
             if self.last_arrival(key) > unless_after:
                 return
-            self._save(self.state(key), self._done / key)
+            self._save(replace(self.state(key), owner=self._owner(key)), self._done / key)
+            shutil.rmtree(self._refused / key, ignore_errors=True)
             self._bytes -= sum(path.stat().st_size for path in self.images(key))
             self._counts.pop(key, None)
             gone = (self._series / key).rename(self.scratch())
@@ -190,6 +247,11 @@ class Spool:
         for path in self._done.glob("*"):
             if path.stat().st_mtime < time.time() - _REMEMBERED_S:
                 path.unlink()
+        for key in self.turned_away():
+            if self.last_refusal(key) < time.time() - _REMEMBERED_S:
+                shutil.rmtree(self._refused / key)
+        with self._lock:
+            self._owners.clear()
 
     def request(self, key: str, action: str) -> None:
         """Ask the node to "retry" or "discard" a series that it set aside."""

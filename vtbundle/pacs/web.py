@@ -12,23 +12,19 @@ from dicomweb_client import DICOMwebClient
 from vtbundle.errors import InputError, VtbundleError
 from vtbundle.io.archives import MAX_BYTES
 from vtbundle.pacs.config import Tls
-from vtbundle.pacs.spool import hashed
+from vtbundle.pacs.keys import hashed
 
 TOKEN = "VTBUNDLE_DICOMWEB_TOKEN"
 _STUDY = re.compile(r"(https?://[^@?#]+?)/studies/([\d.]+)(?:/series/([\d.]+))?/?")
-_TIMEOUT_S = 120
+TIMEOUT_S = 120
 
 
 class WebError(VtbundleError):
-    """A request failed, with this HTTP `status` or, if there was no answer, with None."""
-
-    def __init__(self, message: str, status: int | None) -> None:
-        super().__init__(message)
-        self.status = status
+    """A request failed."""
 
 
-def client(url: str, tls: Tls | None = None) -> DICOMwebClient:
-    """Return a client that logs in with the token in the environment, or else by ~/.netrc."""
+def session_for(url: str, tls: Tls | None = None) -> requests.Session:
+    """Return a session that logs in with the token in the environment, or else by ~/.netrc."""
     session = requests.Session()
     session.max_redirects, session.trust_env = 0, False  # Patients' data goes by no other host.
     if token := os.environ.get(TOKEN):
@@ -40,7 +36,21 @@ def client(url: str, tls: Tls | None = None) -> DICOMwebClient:
     )
     if tls and tls.certificate:
         session.cert = (str(tls.certificate), str(tls.key or tls.certificate))
-    web = DICOMwebClient(url.rstrip("/"), session, chunk_size=2**31, timeout=_TIMEOUT_S)
+    return session
+
+
+def _refuse_part(response: requests.Response, **_: object) -> None:
+    if response.status_code == 206:
+        raise InputError(
+            "The DICOMweb server can send only some of the images (HTTP 206). Try again, name one "
+            "series, or export it from the PACS."
+        )
+
+
+def _client(url: str) -> DICOMwebClient:
+    session = session_for(url)
+    session.hooks["response"].append(_refuse_part)
+    web = DICOMwebClient(url.rstrip("/"), session, chunk_size=2**31, timeout=TIMEOUT_S)
     web.set_http_retry_params(retry=False)
     return web
 
@@ -53,13 +63,11 @@ def requesting() -> Iterator[None]:
     except VtbundleError:
         raise
     except Exception as error:
-        response = getattr(error, "response", None)
-        if response is not None:
-            message = f"The DICOMweb server answered with HTTP {response.status_code}"
-            raise WebError(message, response.status_code) from None
-        raise WebError(
-            f"The DICOMweb server gave no answer ({type(error).__name__})", None
-        ) from None
+        if (response := getattr(error, "response", None)) is not None:
+            raise WebError(
+                f"The DICOMweb server answered with HTTP {response.status_code}"
+            ) from None
+        raise WebError(f"The DICOMweb server gave no answer ({type(error).__name__})") from None
 
 
 def download(url: str, folder: Path) -> None:
@@ -70,7 +78,7 @@ def download(url: str, folder: Path) -> None:
             "login in ~/.netrc."
         )
     (base, study, only), size, homes = parts.groups(), 0, dict[str, Path]()
-    web = client(base)
+    web = _client(base)
     try:
         with requesting():
             stored = (("application/dicom", "*"),)
