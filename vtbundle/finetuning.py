@@ -21,6 +21,7 @@ from vtbundle.training.run_folder import finish_run
 from vtbundle.training_run import Settings, check_places, run_training
 
 HELD_BACK_SHARE = 0.25
+_LEAST_GAIN, _MOST_ERROR_MM = 0.03, 10
 
 
 def _errors(tracer: Tracer, items: Sequence[Item]) -> dict[str, np.ndarray]:
@@ -47,6 +48,20 @@ def _errors(tracer: Tracer, items: Sequence[Item]) -> dict[str, np.ndarray]:
     return errors | {"all": np.concatenate(list(errors.values()))}
 
 
+def check_gain(before_mm: float, after_mm: float, output: Path) -> None:
+    """Refuse a model that is hardly better than the start, or still far from the labels."""
+    if after_mm > _MOST_ERROR_MM and before_mm > _MOST_ERROR_MM:
+        raise BundleError(
+            f"The fine-tuned model is still {after_mm:.0f} mm from the labels, so {output} is not "
+            "written. Check that they belong to these scans."
+        )
+    if not after_mm < (1 - _LEAST_GAIN) * before_mm:
+        raise BundleError(
+            f"Fine-tuning did not lower the error by {_LEAST_GAIN:.0%}, so {output} is not "
+            "written. Keep the bundle that you have, or label more frames."
+        )
+
+
 def finetune(
     data: Path,
     output: Path,
@@ -54,7 +69,7 @@ def finetune(
     settings: Settings,
     show: Callable[[str], None],
 ) -> dict[str, float]:
-    """Write the bundle only if its error on the held-back frames is lower than the start's.
+    """Write the bundle only if its error on the held-back frames is clearly below the start's.
 
     Both errors are returned, and `show` is given their table in any case.
     """
@@ -81,10 +96,6 @@ def finetune(
         ]
         report = f"Mean error on {len(held_back)} held-back frames:\n\n{as_text(table)}\n"
         show(report)
-        if after["all"].mean() >= before["all"].mean():
-            raise BundleError(
-                f"Fine-tuning did not lower the error, so {output} is not written. "
-                "Keep the bundle that you have, or label more frames."
-            )
+        check_gain(before["all"].mean(), after["all"].mean(), output)
         finish_run(run, output, report)
     return {"before_mm": float(before["all"].mean()), "after_mm": float(after["all"].mean())}

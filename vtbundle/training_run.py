@@ -1,12 +1,15 @@
 """Start a bundle's training run in a process of its own."""
 
-import subprocess
+import multiprocessing
+import os
+import runpy
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from vtbundle.errors import BundleError, InputError
+from vtbundle.lifeline import tied_child, when_parent_ends
 
 type Settings = Sequence[tuple[str, str]]
 
@@ -26,7 +29,8 @@ def run_training(
 ) -> bool:
     """Run `monai.bundle run training`, and return whether it finished.
 
-    A process of its own frees the run's memory, and is what a user would start by hand.
+    A process of its own frees the run's memory, and is what a user would start by hand. It
+    ends with this one.
 
     Args:
         settings: The user's overrides, as typed.
@@ -39,5 +43,16 @@ def run_training(
     # MONAI reads a leading $, @ or % as syntax, which an absolute path never has.
     literal = {k: repr(str(v.absolute()) if isinstance(v, Path) else v) for k, v in own.items()}
     options = [f"--{key}={value}" for key, value in (*settings, *literal.items())]
-    command = [sys.executable, "-m", "monai.bundle", "run", "training", *options]
-    return subprocess.run(command).returncode == 0
+    with tied_child([sys.executable, "-m", __name__, "run", "training", *options]) as training:
+        return training.wait() == 0
+
+
+def _abandon() -> None:
+    for worker in multiprocessing.active_children():
+        worker.kill()
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    when_parent_ends(_abandon)
+    runpy.run_module("monai.bundle", run_name="__main__")

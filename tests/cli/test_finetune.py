@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ import yaml
 import vtbundle
 from vtbundle.cli.main import main
 from vtbundle.datasets import TracedScans
+from vtbundle.finetuning import check_gain
 
 
 def finetune(tmp_path, *settings):
@@ -59,6 +62,30 @@ def test_a_quarter_of_the_frames_is_held_back_from_the_ends(tmp_path, speakers, 
         for part in (scans.training, scans.validation)
     )
     assert trained.isdisjoint(checked) and len(trained | checked) == len(speakers) * frames
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"),
+    [(40.71, 40.63, "still 41 mm"), (40, 25, "still 25"), (2, 1.98, "by 3%"), (2, np.nan, "by 3%")],
+)
+def test_a_slight_gain_or_a_large_error_is_no_improvement(tmp_path, before, after, cause):
+    with pytest.raises(vtbundle.VtbundleError, match=cause):
+        check_gain(before, after, tmp_path)
+
+
+def test_training_ends_when_its_command_is_killed(tmp_path):
+    (tmp_path / "configs").mkdir()
+    (tmp_path / "configs/train.yaml").write_text(
+        "imports: [$import time]\n"
+        "training: [\"$print('begun', flush=True)\", $time.sleep(60), $print('survived')]\n"
+    )
+    code = "import pathlib, vtbundle.training_run as t; t.run_training(pathlib.Path(), [], [], {})"
+    with subprocess.Popen(
+        [sys.executable, "-c", code], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as command:
+        assert b"begun\n" in command.stdout
+        command.kill()
+        assert b"survived" not in command.stdout.read()  # This returns once both have ended.
 
 
 def test_too_few_frames_are_refused(tmp_path, capsys):

@@ -120,6 +120,25 @@ def test_labels_that_are_not_on_the_anatomy_are_refused(folder, tracer, mistake)
         TracedScans(folder, witness=tracer)
 
 
+@pytest.mark.parametrize(
+    ("kept", "moved", "mm"),
+    [(None, None, 15), (None, "tongue", 40), (["tongue"], None, 40), (["TT"], None, 40)],
+    ids=["all", "one contour of all", "a lone contour", "a lone landmark"],
+)
+def test_one_misplaced_frame_is_found(folder, tracer, kept, moved, mm):
+    def spoilt(parts):
+        parts = {name: xy.copy() for name, xy in parts.items() if name in (kept or parts)}
+        for name in parts.keys() & {moved} if moved else parts:
+            parts[name][2, ..., 0] += mm / 2.5
+        return parts
+
+    edit(folder, lambda t: {"contours": spoilt(t.contours), "landmarks": spoilt(t.landmarks)})
+    if moved:  # Its landmarks would put some of its points back.
+        edit(folder, lambda t: {"landmarks": {}})
+    with pytest.raises(VtbundleError, match="A/scan.tracing.npz cannot belong .* in frame 2"):
+        TracedScans(folder, witness=tracer)
+
+
 def test_the_witness_locates_the_head_for_a_lone_contour(folder, tracer):
     whole = TracedScans(folder).training["A"][0]["pose"]
     edit(folder, lambda t: {"landmarks": {}, "contours": {"tongue": t.contours["tongue"]}})

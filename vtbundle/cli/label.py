@@ -4,7 +4,6 @@ import getpass
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +11,7 @@ from vtbundle.errors import InputError, require
 from vtbundle.io.exchange.slicer import join_markups
 from vtbundle.io.label_server import LabelServer
 from vtbundle.label import environment
+from vtbundle.lifeline import tied_child
 
 
 def label(studies: Path | None, port: int, bundle: str | None, setup: bool) -> int:
@@ -36,10 +36,10 @@ def label(studies: Path | None, port: int, bundle: str | None, setup: bool) -> i
             "MONAI_LABEL_AUTO_UPDATE_SCORING": "false",
         }
         command = [str(python), "-m", "vtbundle.label.server", str(port)]
-        server = subprocess.Popen(command, env=os.environ | settings, cwd=scratch, process_group=0)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # A training run ends too.
-            signal.signal(number, lambda *_: os.killpg(server.pid, signal.SIGTERM))
-        return max(server.wait(), 0)
+        with tied_child(command, env=os.environ | settings, cwd=scratch, process_group=0) as server:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # Training ends too.
+                signal.signal(number, lambda *_: os.killpg(server.pid, signal.SIGTERM))
+            return max(server.wait(), 0)
 
 
 def submit(files: list[Path], scan: str, frames: list[range] | None, server: str) -> int:

@@ -1,9 +1,6 @@
 """Turn one tracing file and the scan beside it into training items, having checked them."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +8,8 @@ import numpy as np
 
 from vtbundle.anatomy import CONTOUR_INDEX
 from vtbundle.contours.conform import as_ours, conform
-from vtbundle.contours.pose import MEAN_SHAPE, VIEW_MM, fit_pose, frame_pose, misfit
+from vtbundle.contours.pose import MEAN_SHAPE, frame_pose
+from vtbundle.datasets.placement import Witness, check_placement, look, own_pose
 from vtbundle.errors import InputError
 from vtbundle.geometry import apply_affine
 from vtbundle.io.tracing_folder import read_label
@@ -19,38 +17,6 @@ from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
 type Item = dict[str, Any]
-type Witness = Callable[[Series], Tracing]
-
-_MAX_DISAGREEMENT_MM = 20
-
-
-def _own_pose(points: np.ndarray, aspect: float) -> np.ndarray | None:
-    """Return the pose of one frame's points, or None if they cover too little of the head."""
-    shape = MEAN_SHAPE[np.isfinite(points).all(1)]
-    if len(shape) < 3 or np.linalg.eigvalsh(np.cov(shape.T))[0] < 0.2**2:
-        return None
-    poses = [fit_pose(points, aspect, mirrored) for mirrored in (False, True)]
-    return min(poses, key=lambda pose: np.nanmean(misfit(points, pose)))
-
-
-def _seen(still: Series, witness: Witness | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the points and the pose that the image alone shows, as far as it does."""
-    points = np.full_like(MEAN_SHAPE, np.nan)
-    if witness:
-        with suppress(InputError):  # A scan that the witness cannot trace is worth training on.
-            points = conform(witness(still))[0]
-    return points, _own_pose(points, still.pixel_aspect)
-
-
-def _check_place(label: Path, points: np.ndarray, seen: np.ndarray, pose: np.ndarray) -> None:
-    apart = np.linalg.norm((points - seen) @ np.linalg.inv(pose)[:2, :2].T, axis=1) * VIEW_MM / 2
-    apart = apart[np.isfinite(apart)]
-    if len(apart) > 3 and np.median(apart) > _MAX_DISAGREEMENT_MM:
-        raise InputError(
-            f"{label} lies {np.median(apart):.0f} mm from the anatomy that vtbundle sees. Check "
-            "that points are (column, row) in pixels, with contours in our direction. "
-            "If they are, add --witness None."
-        )
 
 
 def _check_directions(label: Path, points: np.ndarray, pose: np.ndarray) -> None:
@@ -75,7 +41,7 @@ def items_of(label: Path, series: Series, tracing: Tracing, witness: Witness | N
     tracing = tracing.labels
     drawn = tracing.lines.values()
     fullest = np.argmax(sum(np.isfinite(xy).sum((1, 2)) for xy in drawn) * ~series.blank)
-    seen, seen_pose = _seen(replace(series, frames=series.frames[fullest], time_s=None), witness)
+    seen_pose = own_pose(look(series, [int(fullest)], witness).points[0], series.pixel_aspect)
     tracing = as_ours(tracing, seen_pose)
     points, extent = conform(tracing), np.array(series.frame_shape[::-1])
     if (np.abs(points / extent - 0.5) > 0.85).any():
@@ -85,14 +51,14 @@ def items_of(label: Path, series: Series, tracing: Tracing, witness: Witness | N
     frames = np.flatnonzero(np.isfinite(points).any((1, 2)) & ~series.blank)
     if not len(frames):
         raise InputError(f"{label} labels no frame that shows anything. Label one, or remove it.")
+    if witness:
+        check_placement(label, series, points, frames, witness, seen_pose)
     if seen_pose is None:
         seen_pose = frame_pose(series.frame_shape, series.pixel_aspect)
-    else:
-        _check_place(label, points[fullest], seen, seen_pose)
     items, shared = [], {"label": label, "tracing": tracing}
     shared |= {"aspect": series.pixel_aspect, "spacing_mm": series.spacing_mm}
     for i in frames:
-        own = _own_pose(points[i], series.pixel_aspect)
+        own = own_pose(points[i], series.pixel_aspect)
         pose = seen_pose if own is None else own
         _check_directions(label, points[i], pose)
         image = series.frames[i].copy()

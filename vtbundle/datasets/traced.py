@@ -96,7 +96,7 @@ class TracedScans:
         validation_speakers: Speakers held back for validation. None holds back every fifth,
             starting with the last, unless there is only one.
         left_out_speakers: Speakers that are not read at all, kept for a later test.
-        witness: Traces one frame of each scan, to catch labels that lie nowhere near the anatomy
+        witness: Traces each labelled frame, to catch labels that lie nowhere near the anatomy
             and to find the head where the labels cover too little of it.
         held_back_share: This share of the training frames is held back for validation too: each
             speaker's last ones. It is for folders too small to spare a speaker.

@@ -1,9 +1,11 @@
-"""Serve MONAI Label's own web application on loopback: `python -m vtbundle.label.server PORT`.
+"""Serve MONAI Label's own web application on loopback, for `vtbundle label`.
 
 It has no login, and by default any web page may call it. Here, calls from pages are refused.
 """
 
 import json
+import os
+import signal
 import socket
 import sys
 from collections.abc import Awaitable, Callable
@@ -16,6 +18,7 @@ from monailabel.app import app
 from monailabel.interfaces.utils.app import app_instance
 
 from vtbundle.errors import VtbundleError, first_line
+from vtbundle.lifeline import when_parent_ends
 
 MAX_UPLOAD_BYTES = 2**31
 _LOCAL = ("127.0.0.1", "localhost")
@@ -56,4 +59,5 @@ def main(port: int) -> None:
 
 
 if __name__ == "__main__":
+    when_parent_ends(lambda: os.killpg(os.getpid(), signal.SIGTERM))  # It leads its group.
     main(int(sys.argv[1]))
