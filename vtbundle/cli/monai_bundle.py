@@ -7,6 +7,8 @@ ends the command with its one line.
 import gc
 import inspect
 import logging
+import multiprocessing
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +64,10 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
 
 def train() -> None:
     """Check the data, lay out the run's folder as a bundle, and run `train::trainer`."""
+    if sys.platform == "linux":
+        # Started any other way, each loader's worker imports torch and is sent a copy of every
+        # scan, in every epoch.
+        multiprocessing.set_start_method("fork", force=True)
     with _one_line_errors():
         parser = _checked_parser("before_training")
         value, config = parser.get_parsed_content, dict(parser.get())
