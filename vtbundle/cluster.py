@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from distributed import Client, KilledWorker, as_completed
 
@@ -15,15 +16,28 @@ from vtbundle.tracer import Tracer
 
 
 @lru_cache(maxsize=1)
-def _tracer(bundle: Path, model: str | None) -> Tracer:
-    return Tracer(bundle)
+def _tracer(bundle: Path, precision: str, model: str) -> Tracer:
+    return Tracer(bundle, precision=precision)
 
 
-def _run(job: Job, bundle: Path, model: str, item: Item) -> Outcome:
-    tracer = _tracer(bundle, model)
-    if tracer.fingerprint != model:
+def _provenances(tracer: Tracer) -> list[dict[str, Any]]:
+    """Return that of the bundle's own network, and then its locator's, if it has one."""
+    locator = getattr(tracer.pipeline.inferer, "locator", None)
+    return [pipeline.provenance for pipeline in (tracer.pipeline, locator) if pipeline]
+
+
+def _model(tracer: Tracer) -> str:
+    """Return what every worker must share. Precision depends on its hardware too."""
+    made = [own | {"precision": None} for own in _provenances(tracer)]
+    return repr((made, (tracer.root / "configs/inference.yaml").read_bytes()))
+
+
+def _run(job: Job, bundle: Path, precision: str, model: str, item: Item) -> Outcome:
+    tracer = _tracer(bundle, precision, model)
+    if _model(tracer) != model:
         raise VtbundleError(f"A worker has another vtbundle or {bundle}. Give all the same.")
-    return job.run(tracer.pipeline, item)
+    # A result is up to date only for the precision that it was really traced in.
+    return job._replace(model=job.model and tracer.fingerprint).run(tracer.pipeline, item)
 
 
 def _absolute(scan: Scan) -> Scan:
@@ -49,7 +63,7 @@ def trace_on_cluster(
         output=job.output.absolute(), analysis=replace(job.analysis, textgrid=textgrid)
     )
     with client:
-        shared = job, tracer.root.absolute(), tracer.fingerprint
+        shared = job, tracer.root.absolute(), _provenances(tracer)[-1]["precision"], _model(tracer)
         scans = {
             client.submit(
                 _run, *shared, {**item, "source": _absolute(item["source"])}, pure=False

@@ -11,7 +11,10 @@ from hospital import free_port, wait_for
 from support import python
 
 import vtbundle
+from vtbundle.batch import Job
 from vtbundle.cli.main import main
+from vtbundle.datasets import ScanDataset
+from vtbundle.results import Analysis
 
 pytestmark = pytest.mark.external
 
@@ -41,6 +44,32 @@ def test_a_cluster_finishes_every_scan_though_a_worker_is_killed(
     found = vtbundle.load_tracing("out/7/tracing.npz").landmarks["TT"]
     np.testing.assert_allclose(found, tracer.trace("in/7.npy").landmarks["TT"], atol=0.01)
     assert "empty.npy is empty" in (tmp_path / "out/index.html").read_text()
+
+
+def test_a_result_is_up_to_date_only_for_the_precision_of_its_worker(tmp_path, clip, tracers):
+    from distributed import LocalCluster
+
+    from vtbundle.cluster import trace_on_cluster
+
+    np.save(tmp_path / "scan.npy", clip[0].frames[:2])
+    items = list(ScanDataset([tmp_path / "scan.npy"]).data)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with LocalCluster(n_workers=1, protocol="tcp", **options) as cluster:
+        for precision, status in (("float32", "traced"), ("float32", "kept"), ("int8", "traced")):
+            job = Job(tmp_path / "out", Analysis(), tracers["int8"].fingerprint)
+            address, tracer = cluster.scheduler_address, tracers[precision]
+            ((_, outcome),) = trace_on_cluster(address, job, tracer, items)
+            made = vtbundle.load_tracing(tmp_path / "out/scan/tracing.npz").provenance
+            assert (outcome.status, made["precision"]) == (status, precision)
+
+
+def test_training_with_loader_processes(tmp_path):
+    options = ("--epochs", 2, "--steps_per_epoch", 2, "--batch_size", 2, "--cache_dir", tmp_path)
+    options += ("--simulated_scans", 51, "--validation_scans", 2, "--output_dir", tmp_path / "run")
+    run = ("run", "training", "--config_file", "bundles/vocal_tract/configs/train.yaml")
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    result = python("-m", "monai.bundle", *run, *options, "--workers", 2, env=environment)
+    assert result.returncode == 0, result.stderr[-4000:]
 
 
 def test_two_processes_train_one_bundle(tmp_path):
