@@ -39,6 +39,7 @@ MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea"
 # The wall is a template that was placed once for each clip, up to 5 mm apart on one speaker. A
 # network would learn those placements by heart, so it is kept only where it fits the image.
 MAX_WALL_MOVE_PX = 0.6
+STRAY_PX = 9  # A frame with a point so far from the anatomy is a slip of the hand.
 # Tissues in contact are drawn about a pixel apart, and a network would learn to leave that gap. For
 # each part that yields: the gap that is closed, and the one from which on nothing moves, in pixels.
 # The velum is shut through most of speech, yet its commonest gap is 1.1.
@@ -169,6 +170,7 @@ def for_training(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
     moved = np.ma.masked_invalid(np.linalg.norm(labels - points, axis=2)[:, wall])
     misfits = np.ma.median(moved, axis=1).filled(0) > MAX_WALL_MOVE_PX
     labels[np.ix_(misfits, wall)] = np.nan
+    labels[(np.linalg.norm(labels - points, axis=2) > STRAY_PX).any(1)] = np.nan
     return labels
 
 

@@ -19,7 +19,7 @@ type Witness = Callable[[Series], Tracing]
 
 # Median distances from the witness's points. A correction or a lab's own way of drawing moves
 # some parts by several mm, and never the whole head.
-_ANY_MM, _HEAD_MM, _PART_MM = 20, 10, 25
+_ANY_MM, _HEAD_MM, _PART_MM = 20, 10, 32
 _PARTS = CONTOUR_INDEX | {name: np.array([index]) for name, index in LANDMARK_INDEX.items()}
 
 
