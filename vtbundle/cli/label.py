@@ -26,6 +26,7 @@ def label(studies: Path | None, port: int, bundle: str | None, setup: bool) -> i
     with TemporaryDirectory(prefix="vtbundle-label-") as scratch:
         is_folder = bundle and Path(bundle).is_dir()
         settings = {
+            "PYTHONPATH": scratch,  # MONAI Label starts no training without one.
             "TMPDIR": scratch,  # MONAI Label leaves a refused upload behind.
             "MONAI_LABEL_APP_DIR": str(environment.APP),
             "MONAI_LABEL_STUDIES": str(studies.resolve()),
