@@ -4,6 +4,7 @@ import filecmp
 import logging
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from vtbundle.errors import InputError, OutputError, require
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.exchange import deeplabcut, imagej, label_map, slicer, usc_track
 from vtbundle.io.exchange.importing import import_tracing, on_scan
+from vtbundle.io.options import pixel_size
 from vtbundle.io.reading import Source, read_series
 from vtbundle.io.tables import is_flag, write_table
 from vtbundle.io.tracing_file import save_tracing
@@ -25,7 +27,7 @@ from vtbundle.measures.tables import Table, all_tables
 from vtbundle.report.figure import write_figure
 from vtbundle.report.video import write_video
 from vtbundle.results import Analysis
-from vtbundle.series import Series, Spacing, as_spacing
+from vtbundle.series import Series, Spacing
 from vtbundle.tracing import Tracing
 
 _log = logging.getLogger(__name__)
@@ -52,9 +54,10 @@ def _one_tracing(folder: Path) -> Path:
 
 def _holds(path: Path, table: Table) -> bool:
     """Whether a file is as we write that table, which is far quicker to tell than to read it."""
-    with TemporaryDirectory() as folder:
+    with suppress(OSError), TemporaryDirectory() as folder:  # Without room for it, it is read.
         write_table(table, again := Path(folder, path.name))
         return filecmp.cmp(path, again, shallow=False)
+    return False
 
 
 def read_with_scan(
@@ -82,11 +85,14 @@ def read_with_scan(
     if series and tracing.provenance.get("pixels_sha256", series.digest) != series.digest:
         _log.warning("%s was traced on other pixels than %s.", path, series.name)
     if spacing_mm is not None:
-        tracing = replace(tracing, spacing_mm=as_spacing(str(path), spacing_mm))
+        size = pixel_size(str(path), spacing_mm, tracing.pixel_aspect)
+        tracing = replace(tracing, spacing_mm=size)
     if fps is not None:
         if not 0 < fps < np.inf:
             raise InputError(f"{path}: the frame rate must be a positive number.")
-        tracing = replace(tracing, time_s=np.arange(tracing.frame_count) / fps)
+        tracing = replace(
+            tracing, time_s=series.time_s if series else np.arange(tracing.frame_count) / fps
+        )
     return series, tracing
 
 
@@ -196,6 +202,8 @@ def export(tracing: Tracing, path: str | Path, series: Series | None = None) -> 
     unconfirmed = tracing.traced.sum() - tracing.labels.traced.sum()
     if unconfirmed and ending not in (".npz", *_PICTURES):
         _log.warning("%s cannot say that %d of its frames are not confirmed.", path, unconfirmed)
+    if ending == ".npz":
+        return save_tracing(tracing, path)
     with atomic_file(path) as scratch:
         if ending in _PICTURES:
             _PICTURES[ending](series, tracing, scratch)

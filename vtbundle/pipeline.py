@@ -11,6 +11,7 @@ from tqdm import tqdm
 from vtbundle.anatomy import FULL_LAYOUT
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import user_error
+from vtbundle.io.repeats import new_frames, of_pixels, without_repeats
 from vtbundle.networks.weights import load_weights, prepare_for_inference
 from vtbundle.runtime.loading import check_precision, load_engine
 from vtbundle.series import Series
@@ -68,7 +69,10 @@ class Pipeline:
         """Trace an item's `source`. With `progress`, a terminal shows a bar."""
         try:
             item = self.preprocessing(item)
-            series = item["series"]
+            series = stored = item["series"]
+            if (new := new_frames(stored.frames)) is not None:
+                series, shown = without_repeats(stored, new)
+                item = self.preprocessing({"source": series})
             quiet = None if progress else True
             name = Path(series.name).name
             with tqdm(
@@ -80,7 +84,10 @@ class Pipeline:
             if cause := user_error(error):
                 raise cause from cause.__cause__
             raise
+        if new is not None:
+            series, tracing = stored, replace(tracing.of_frames(shown), time_s=stored.time_s)
         provenance = self.provenance | item.get("provenance", {}) | {"pixels_sha256": series.digest}
+        provenance |= of_pixels(series, new)
         if series.slice:
             provenance["slice"] = series.slice._asdict()
         if series.to_patient is not None:

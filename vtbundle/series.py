@@ -91,6 +91,7 @@ class Series:
             header does. Frames have a place only in a NIfTI file that stacks them as slices.
         sound: 16-bit mono samples at `SOUND_RATE` from the first frame on, if there are any.
         headers: Each frame's DICOM header, for results that refer to it. These name the patient.
+        presumed: Which of "spacing_mm" and "time_s" may be a writer's default or a playback speed.
     """
 
     frames: np.ndarray
@@ -102,6 +103,7 @@ class Series:
     to_patient: np.ndarray | None = None
     sound: np.ndarray | None = None
     headers: tuple[Any, ...] = field(default=(), repr=False)
+    presumed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         frames = np.asarray(self.frames)

@@ -101,8 +101,9 @@ class Tracer:
         Args:
             source: A file, a folder with one scan, a `Series`, or an array of
                 (rows, columns) or (frames, rows, columns).
-            spacing_mm: Pixel size, as one number or (x, y). It replaces the file's own.
-            fps: Frame rate. It replaces the file's own times.
+            spacing_mm: Pixel size, as one number or (x, y). It replaces the file's own, with a
+                logged note if they differ. Pixels that are not square need both numbers.
+            fps: Frame rate. It replaces the file's own times, likewise.
             sequence: Take a folder's images as the frames of one clip.
             progress: Show a progress bar on a terminal.
         """

@@ -152,6 +152,10 @@ class Tracing:
         """Return the tracing of one frame, as of a still."""
         return self._mapped(lambda array, _: array[[frame]], frame_count=1, time_s=None)
 
+    def of_frames(self, frames: np.ndarray) -> Tracing:
+        """Return the tracing of a clip that shows these frames, in that order and without times."""
+        return self._mapped(lambda array, _: array[frames], frame_count=len(frames), time_s=None)
+
     def only(self, frames: Sequence[int] | np.ndarray) -> Tracing:
         """Return the tracing with every other frame empty."""
         kept = np.isin(np.arange(self.frame_count), frames)
@@ -206,6 +210,13 @@ class Tracing:
     def flagged(self) -> np.ndarray:
         """Whether each frame is known to be doubtful."""
         return np.zeros(self.frame_count, bool) if self.doubtful is None else self.doubtful
+
+    @property
+    def pixel_aspect(self) -> float:
+        """The height of a pixel over its width, which a video may tell without their size."""
+        if self.spacing_mm:
+            return self.spacing_mm[1] / self.spacing_mm[0]
+        return self.provenance.get("pixel_aspect", 1.0)
 
     @property
     def own_points(self) -> bool:

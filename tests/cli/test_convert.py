@@ -110,3 +110,17 @@ def test_any_format_is_a_training_label_and_a_reference(tmp_path, ending, monkey
     assert run("evaluate", "own.npz", "data", "-o", "scores") == 0
     rows = read_csv(tmp_path / "scores/summary.csv")
     assert float(next(r for r in rows if r["structure"] == "contours")["mean_mm"]) < 0.01
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.zip", "a.mp4"])
+def test_a_full_disk_is_one_error(files, tmp_path, capsys, name):
+    resource = pytest.importorskip("resource")
+    assert run("measure", "scan.tracing.npz", "-o", "out") == 0
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        status = run("convert", "out", "-o", name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 1 and f"error: {name} cannot be written" in capsys.readouterr().err
+    assert not (tmp_path / name).exists() and not list(tmp_path.glob(".partial*"))

@@ -1,9 +1,13 @@
 import gdcm
+import imagecodecs
 import numpy as np
+import pydicom
 import pytest
 from support import PATIENT, write_dicom, write_dicom_folder
 
 from vtbundle import VtbundleError, read_series
+from vtbundle.io.dicom import read_dicom
+from vtbundle.io.discovery import find_scans
 
 MIDNIGHT = ["235959.90", "235959.95", "000000.00", "000000.05"]
 DATES = ["20200101", "20200101", "20200102", "20200102"]
@@ -109,3 +113,79 @@ def test_an_empty_frame_file_fails_its_series_and_an_empty_stray_does_not(tmp_pa
     (tmp_path / "IM3").write_bytes(b"")
     with pytest.raises(VtbundleError, match="IM3 is empty"):
         read_series(tmp_path)
+
+
+@pytest.mark.parametrize("counters", [["InstanceNumber"], ["TemporalPositionIdentifier"]])
+@pytest.mark.parametrize("drift", [0, 3])
+def test_a_trigger_that_starts_again_does_not_set_the_order(tmp_path, frames, counters, drift):
+    def tags(i):
+        return dict.fromkeys(counters, i + 1) | {"TriggerTime": 65 * (i % 4) + drift * (i // 4)}
+
+    clip = np.concatenate([frames, frames // 2, frames // 3])
+    series = read_series(write_dicom_folder(tmp_path, clip, tags))
+    assert np.array_equal(series.frames, clip) and series.time_s is None
+
+
+def test_two_counts_that_agree_outweigh_a_clock(tmp_path, frames):
+    def tags(i):
+        counts = {"InstanceNumber": i + 1, "TemporalPositionIdentifier": i + 1}
+        return counts | {"TriggerTime": [300, 20, 310, 5][i]}
+
+    assert np.array_equal(read_series(write_dicom_folder(tmp_path, frames, tags)).frames, frames)
+
+
+def test_a_series_for_each_frame_is_a_clip_if_asked(tmp_path, frames):
+    write_dicom_folder(
+        tmp_path, frames, lambda i: {"SeriesInstanceUID": f"1.{i}", "TriggerTime": 50 * i}
+    )
+    assert len(find_scans([tmp_path])) == 4
+    assert np.array_equal(read_series(tmp_path, sequence=True).frames, frames)
+
+
+@pytest.mark.parametrize("tag", ["PatientID", "PatientName"])
+@pytest.mark.parametrize("sequence", [False, True])
+def test_two_patients_are_never_one_clip(tmp_path, frames, tag, sequence):
+    def tags(i):
+        return {tag: "AB"[i // 2], "SeriesInstanceUID": f"1.{i * sequence}"}
+
+    write_dicom_folder(tmp_path, frames, tags, StudyInstanceUID="1.2")
+    assert [len(scan.files) for scan in find_scans([tmp_path], sequence=sequence)] == [2, 2]
+    with pytest.raises(VtbundleError, match="several patients"):
+        read_dicom(list(tmp_path.iterdir()), "The series")
+
+
+def test_an_image_type_of_one_value(tmp_path, frames):
+    assert len(read_series(write_dicom_folder(tmp_path, frames, ImageType="DERIVED"))) == 4
+
+
+def test_lossy_jpeg_of_twelve_bits(tmp_path, frames):
+    deep = frames.astype(np.uint16) * 16
+    dataset = pydicom.dcmread(write_dicom(tmp_path / "s.dcm", deep, BitsStored=12, HighBit=11))
+    packed = [bytes(imagecodecs.jpeg8_encode(frame, 100, bitspersample=12)) for frame in deep]
+    dataset.PixelData = pydicom.encaps.encapsulate(packed)
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGExtended12Bit
+    dataset.save_as(tmp_path / "s.dcm")
+    np.testing.assert_allclose(read_series(tmp_path / "s.dcm").frames, deep, atol=4)
+
+
+def palette(values):
+    return {"PhotometricInterpretation": "PALETTE COLOR"} | {
+        f"{colour}PaletteColorLookupTable{part}": value
+        for colour in ("Red", "Green", "Blue")
+        for part, value in (("Descriptor", [256, 0, 16]), ("Data", values.astype("<u2").tobytes()))
+    }
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"PhotometricInterpretation": "MONOCHROME1"},
+        {"PhotometricInterpretation": "MONOCHROME1", "PixelRepresentation": 1},
+        {"PhotometricInterpretation": "MONOCHROME1", "PresentationLUTShape": "INVERSE"},
+        {"PresentationLUTShape": "INVERSE"},
+        palette(255 - np.arange(256)),
+    ],
+)
+def test_brightness_is_what_a_viewer_shows(tmp_path, frames, tags):
+    series = read_series(write_dicom(tmp_path / "s.dcm", 255 - frames, **tags))
+    assert np.array_equal(series.frames, frames)

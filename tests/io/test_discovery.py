@@ -2,6 +2,7 @@ import numpy as np
 import support
 
 from vtbundle.io.discovery import find_scans
+from vtbundle.io.search_notes import search_notes
 
 
 def outputs(*inputs, **options):
@@ -50,4 +51,14 @@ def test_label_maps_are_skipped_but_scans_with_such_names_are_not(tmp_path, fram
 
 
 def test_odd_names_stop_nothing_and_stay_inside_the_output():
-    assert outputs("x" * 300 + ".png", "...png") == {"x" * 300: 1, "scan": 1}
+    assert outputs("x" * 300 + ".png", "...png") == {"x" * 300: 1, "png": 1}
+
+
+def test_a_search_counts_what_it_passed_over_and_hints_at_a_sequence(tmp_path, frames):
+    support.write_images(tmp_path, [*frames, frames[0]])
+    for name in ("a.txt", "b.TXT", "c.nrrd", "README", ".hidden"):
+        (tmp_path / name).write_text("x")
+    count, hint = search_notes([tmp_path], find_scans([tmp_path]))
+    assert "passed over 4 files" in count and "2 .txt" in count and "1 .nrrd" in count
+    assert "5 files" in hint and "--sequence" in hint
+    assert list(search_notes([tmp_path], find_scans([tmp_path], sequence=True))) == [count]

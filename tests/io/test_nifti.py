@@ -1,3 +1,4 @@
+import nibabel
 import numpy as np
 import pytest
 from support import write_nifti
@@ -35,3 +36,32 @@ def test_a_size_of_zero_and_a_step_of_one_second_are_unknown(tmp_path, frames):
     path.write_bytes(content)
     series = read_series(path)
     assert series.spacing_mm is None and series.time_s is None
+
+
+@pytest.mark.parametrize("period", [0.0026, 0.006004])
+def test_a_repetition_time_is_no_frame_period(tmp_path, frames, caplog, period):
+    path = write_nifti(tmp_path / "s.nii", frames.T[:, :, None], (2, 2, 8, period))
+    assert read_series(path, fps=20).time_s[1] == 0.05 and not caplog.text
+    assert read_series(path).time_s is None and "--fps" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("q_code", "s_code", "skew", "place"),
+    [
+        (0, 0, 0, [10, 17.5, 0]),
+        (1, 0, 0, [-5, -50, 52.5]),
+        (1, 2, 0, [-5, -50, 52.5]),
+        (1, 1, 0, [-12, -58, 61.5]),
+        (1, 1, 0.5, [-5, -50, 52.5]),
+        (0, 2, 0, [-12, -58, 61.5]),
+    ],
+)
+def test_a_pixel_lies_where_itk_puts_it(tmp_path, frames, q_code, s_code, skew, place):
+    qform = np.array([[0, 0, 3, 5], [-2, 0, 0, 60], [0, -2.5, 0, 70], [0, 0, 0, 1.0]])
+    sform = np.array([[0, 0, 3, 12], [-2, skew, 0, 68], [0, -2.5, 0, 79], [0, 0, 0, 1.0]])
+    image = nibabel.Nifti1Image(frames[:1].T, None)
+    image.set_qform(qform, q_code)
+    image.set_sform(sform, s_code)
+    nibabel.save(image, tmp_path / "s.nii")
+    placed = read_series(tmp_path / "s.nii").to_patient
+    assert placed @ [5, 7, 0, 1] == pytest.approx(place, abs=1e-4)

@@ -1,7 +1,9 @@
+import h5py
 import numpy as np
 import pytest
 import support
 from PIL import Image
+from scipy.io import savemat
 
 from vtbundle import VtbundleError, read_series
 
@@ -74,8 +76,39 @@ def test_a_pickled_array_is_never_unpickled(tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-def test_options_replace_the_header(tmp_path, frames):
-    path = support.write_dicom(tmp_path / "s.dcm", frames, PixelSpacing=[1, 2], FrameTime=10)
-    series = read_series(path, spacing_mm=3, fps=4)
-    assert (series.spacing_mm, series.pixel_aspect) == ((3, 3), 1)
-    assert series.time_s.tolist() == [0, 0.25, 0.5, 0.75]
+def save_mat73(path, array):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["scan"] = array.T
+        file["scan"].attrs["MATLAB_class"] = np.bytes_("uint8")
+    path.write_bytes(b"MATLAB 7.3" + path.read_bytes()[10:])
+
+
+def save_gif(path, frames):
+    first, *rest = map(Image.fromarray, frames)
+    first.save(path, save_all=True, append_images=rest, duration=65)
+
+
+@pytest.mark.parametrize("count", [6, 24])
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("s.gif", save_gif),
+        ("s.npy", lambda path, f: np.save(path, np.moveaxis(f, 0, 2))),
+        ("s.npy", lambda path, f: np.save(path, f[:, None])),
+        ("s.mat", lambda path, f: savemat(path, {"fps": 25, "film": np.moveaxis(f, 0, 2)})),
+        ("s.mat", lambda path, f: savemat(path, {"film": np.moveaxis(f, 0, 2)[:, :, None]})),
+        ("s.mat", lambda path, f: savemat(path, {"film": f})),
+        ("s.mat", lambda path, f: save_mat73(path, np.moveaxis(f, 0, 2))),
+    ],
+)
+def test_stacks_as_other_programs_save_them(tmp_path, clip, name, write, count):
+    frames = np.tile(clip[0].frames[:, :80, :70], (2, 1, 1))[:count]
+    frames = (frames * (255 / frames.max())).astype(np.uint8)
+    write(tmp_path / name, frames)
+    series = read_series(tmp_path)
+    assert np.array_equal(series.frames, frames) and series.time_s is None
+
+
+def test_bmp(tmp_path, frames):
+    series = read_series(support.write_images(tmp_path, frames, ".bmp"), sequence=True)
+    assert np.array_equal(series.frames, frames)

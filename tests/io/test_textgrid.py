@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from support import write_textgrid
@@ -36,3 +38,26 @@ def test_a_cut_file_is_refused(tmp_path, form, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(VtbundleError, match="a.TextGrid"):
         read_textgrid(path)
+
+
+SHORT = '"ooTextFile" "TextGrid"\n{}\n1 <exists> 1\n"IntervalTier" "phones" 0 1 2\n'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (SHORT.format("xmin = -0") + 'xmin = 0 xmax = 4e-1 "p" 0.4 0.8 "é"').encode(),
+        (SHORT.format("-1.5 ! it starts at -2") + '0 0.4000001 "p" 0.4 0.8 "é"').encode("latin-1"),
+        (SHORT.format(0) + 'intervals [1]: 0.4 0.8 "é" intervals [2]: 0 0.4 "p"').encode("utf-16"),
+        '"Praat chronological TextGrid text file" 0 1 2 "TextTier" "clicks" 0 1 "IntervalTier" '
+        '"phones" 0 1 2 0 0.4 "p" 1 0.2 "x" 2 0.4 0.8 "é"'.encode(),
+        b"ooBinaryFile\x08TextGrid"
+        + struct.pack(">dd?i13pH6sddi", 0, 1, True, 1, b"IntervalTier", 6, b"phones", 0, 1, 2)
+        + struct.pack(">ddH1sddHHH", 0, 0.4, 1, b"p", 0.4, 0.8, 0xFFFF, 1, ord("é")),
+    ],
+)
+def test_what_praat_reads_is_read(tmp_path, content):
+    (tmp_path / "a.TextGrid").write_bytes(content)
+    (tier,) = read_textgrid(tmp_path / "a.TextGrid")
+    assert (tier.name, tier.labels.tolist()) == ("phone", ["p", "é"])
+    assert (tier.start_s.tolist(), tier.end_s.tolist()) == ([0, 0.4], [0.4, 0.8])

@@ -1,8 +1,12 @@
+from fractions import Fraction
+
+import av
 import numpy as np
 import pytest
 from support import write_video
 
 from vtbundle import VtbundleError, read_series
+from vtbundle.series import SOUND_RATE
 
 
 def test_uneven_timestamps_neither_add_nor_drop_frames(tmp_path, frames):
@@ -27,6 +31,7 @@ def test_sixteen_bits_are_kept(tmp_path, frames):
         ("v.mkv", "libx264", {}),
         ("v.mp4", "libx264", {}),
         ("v.mp4", "libx264", {"movflags": "faststart"}),
+        ("v.wmv", "wmv2", {}),
         ("v.webm", "libvpx-vp9", {}),
     ],
 )
@@ -68,3 +73,42 @@ def test_tags_that_are_not_utf8_do_not_matter(tmp_path, frames, name):
     assert b"Lavf" in (content := path.read_bytes())
     path.write_bytes(content.replace(b"Lavf", b"L\xe4\xfcf"))
     assert np.array_equal(read_series(path).frames, frames)
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.avi", "v.mkv"])
+def test_a_video_that_lacks_only_its_last_packet_is_refused(tmp_path, frames, name):
+    options = {"movflags": "faststart"} if name == "v.mp4" else {}
+    path = write_video(tmp_path / name, frames, codec="mpeg4", pixels="yuv420p", options=options)
+    with av.open(path) as container:
+        last = max(packet.pos for packet in container.demux() if packet.size)
+    path.write_bytes(path.read_bytes()[: last - 8 * (name == "v.avi")])
+    with pytest.raises(VtbundleError, match="cut off"):
+        read_series(path)
+
+
+@pytest.mark.parametrize("count", [3, 6, 40])
+def test_a_whole_avi_with_a_wrong_count_is_read_with_a_note(tmp_path, frames, caplog, count):
+    path = write_video(tmp_path / "v.avi", frames)
+    assert len(read_series(path)) == 4 and not caplog.text
+    content = bytearray(path.read_bytes())
+    content[content.index(b"strh") + 40] = count  # dwLength
+    path.write_bytes(content)
+    assert np.array_equal(read_series(path).frames, frames) and f"says {count}" in caplog.text
+
+
+def test_sound_after_a_gap_stays_with_its_frames(tmp_path, frames):
+    with av.open(tmp_path / "v.mkv", "w") as container:
+        video, audio = (
+            container.add_stream("ffv1", 4),
+            container.add_stream("pcm_s16le", 8000, layout="mono"),
+        )
+        video.cctx.height, video.cctx.width, video.cctx.pix_fmt = *frames.shape[1:], "gray"
+        for frame in frames:
+            container.mux(video.encode(av.VideoFrame.from_ndarray(frame, "gray")))
+        for start, level in ((0, 100), (800, 100), (5600, 9000)):
+            part = av.AudioFrame.from_ndarray(np.full((1, 800), level, np.int16), "s16", "mono")
+            part.sample_rate, part.pts, part.time_base = 8000, start, Fraction(1, 8000)
+            container.mux(audio.encode(part))
+        container.mux([*video.encode(), *audio.encode()])
+    loud = np.flatnonzero(read_series(tmp_path / "v.mkv").sound > 4500) / SOUND_RATE
+    assert loud[[0, -1]] == pytest.approx([0.7, 0.8], abs=0.005)

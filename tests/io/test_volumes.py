@@ -1,13 +1,29 @@
 import nibabel
 import numpy as np
 import pytest
-from scipy.ndimage import gaussian_filter
+import tifffile
+from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.spatial.transform import Rotation
 from support import write_dicom_folder, write_nifti
 
 from vtbundle import VtbundleError, load_tracing, read_series
 from vtbundle.cli.main import main
 
 SAGITTAL = [0, 1, 0, 0, 0, -1]
+
+
+@pytest.fixture(scope="module")
+def turned(clip):
+    """21 slices of a head that is turned, so that its midline runs from slice 9 to slice 11."""
+    midline = clip[0].frames[0].astype(float)
+    detail = gaussian_filter(
+        np.random.default_rng(0).normal(size=(14, *midline.shape)), (0.7, 1.2, 1.2)
+    )
+    across, rows, columns = np.indices((21, *midline.shape), float)
+    side = np.abs(across - 9 - 2 * columns / columns.max())
+    detail = map_coordinates(detail / detail.std(), [side, rows, columns], order=1)
+    tissue = midline > np.quantile(midline, 0.45)
+    return (tissue * np.sqrt(midline) * np.exp(0.5 * detail)).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +63,65 @@ def test_a_three_axis_file_is_a_volume_only_if_it_runs_out_of_the_head(tmp_path,
         assert len(read_series(scanner_nifti(tmp_path / "clip.nii", array, 2))) == 12
 
 
-def test_what_may_be_slices_or_a_moving_head_is_refused_with_a_remedy(tmp_path, head, clip):
-    moving = clip[0].frames.copy()
-    moving[6:] = np.roll(moving[6:], 4, 1)
-    for array in (head[14:20].T, moving.T, clip[0].frames):
-        with pytest.raises(VtbundleError, match="slices or frames.*x-y-z-1"):
-            read_series(scanner_nifti(tmp_path / "s.nii", array, 2))
-    as_told = scanner_nifti(tmp_path / "s.nii", head[14:20].T[..., None], 2)
-    assert read_series(as_told).slice == (3, 6, 2)
+@pytest.mark.parametrize(("first", "count"), [(6, 9), (4, 9), (8, 9), (8, 5), (2, 15), (0, 21)])
+@pytest.mark.parametrize("axis", range(3))
+def test_a_slab_gives_its_midline_with_or_without_a_header(tmp_path, turned, first, count, axis):
+    slab, path = (
+        np.moveaxis(turned[first : first + count].transpose(0, 2, 1), 0, axis),
+        tmp_path / "s.nii",
+    )
+    for write in (lambda: scanner_nifti(path, slab, axis), lambda: write_nifti(path, slab)):
+        series = read_series(write())
+        assert series.slice[1:] == (count, axis) and abs(first + series.slice.number - 10) <= 1
+        assert np.array_equal(series.frames[0], turned[first + series.slice.number])
+
+
+def test_a_slab_without_any_header_gives_its_midline(tmp_path, turned):
+    np.save(tmp_path / "s.npy", np.moveaxis(turned[6:15], 0, 2))
+    tifffile.imwrite(tmp_path / "s.tif", turned[6:15])
+    for name, axis in (("s.npy", 2), ("s.tif", 0)):
+        series = read_series(tmp_path / name)
+        assert series.slice == (4, 9, axis) and np.array_equal(series.frames[0], turned[10])
+
+
+def test_a_noisy_clip_and_a_nodding_head_are_clips(tmp_path, clip):
+    frames = clip[0].frames.astype(np.float32)
+    noisy = frames + np.random.default_rng(0).normal(0, frames.std() / 3, frames.shape)
+    nodding = np.stack([np.roll(frame, i // 3, 0) for i, frame in enumerate(frames)])
+    for array in (noisy, nodding):
+        assert len(read_series(scanner_nifti(tmp_path / "s.nii", array.T, 2))) == 12
+        assert len(read_series(write_nifti(tmp_path / "s.nii", array.T))) == 12
+
+
+@pytest.mark.parametrize("repeats", [1, 4])
+def test_time_along_the_first_axis_is_named(tmp_path, clip, repeats):
+    frames = np.tile(clip[0].frames, (repeats, 1, 1))
+    with pytest.raises(VtbundleError, match="time along its first axis.*x-y-1-t"):
+        read_series(write_nifti(tmp_path / "s.nii", frames))
+
+
+def placed_nifti(path, array, degrees=0.0, origin=(-80, -90, 30)):
+    """Write axial slices that are tipped about the left-right axis."""
+    turn = Rotation.from_euler("x", degrees, degrees=True).as_matrix()
+    nibabel.save(nibabel.Nifti1Image(array, nibabel.affines.from_matvec(2 * turn, origin)), path)
+    return path
+
+
+@pytest.mark.parametrize(("degrees", "plane"), [(9, "axial"), (0, "axial"), (80, "coronal")])
+def test_other_planes_are_refused_unless_they_hold_the_whole_midline(
+    tmp_path, head, degrees, plane
+):
+    volume, path = head.transpose(0, 2, 1), tmp_path / "s.nii"
+    assert read_series(placed_nifti(path, volume, degrees)).slice == (17, 41, 0)
+    for part in (volume[:35, :, 50], volume[:35, :, 50:51], volume[:, :, 40:64]):
+        with pytest.raises(VtbundleError, match=f"holds {plane} slices by its header"):
+            read_series(placed_nifti(path, part, degrees))
+
+
+def test_a_placeholder_affine_refuses_no_clip(tmp_path, clip):
+    for origin in ((0, 0, 0), (-80, -90, 30)):
+        path = placed_nifti(tmp_path / "s.nii", clip[0].frames.T, origin=origin)
+        assert len(read_series(path)) == 12
 
 
 def test_slices_over_time_give_the_middle_ones_clip(tmp_path, head):

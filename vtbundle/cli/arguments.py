@@ -33,10 +33,10 @@ def _frames(text: str) -> range:
     raise argparse.ArgumentTypeError(f"{text!r} is no frame or range, such as 12 or 100-199")
 
 
-def _spacing(text: str) -> tuple[float, float]:
+def _spacing(text: str) -> float | tuple[float, float]:
     # A comma would be ambiguous: 2,4 is a decimal to some and a pair to others.
     x, _, y = text.lower().partition("x")
-    return _positive(x), _positive(y or x)
+    return (_positive(x), _positive(y)) if y else _positive(x)
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -64,6 +64,8 @@ def _trace_arguments(add: Callable[..., Any]) -> None:
     add("--spacing-mm", **_SPACING)
     add("--fps", **_FPS)
     add("--sequence", action="store_true", help="take a folder's images as the frames of one clip")
+    everywhere = "with several scans, use --spacing-mm and --fps also where a header has its own"
+    add("--replace-headers", action="store_true", help=everywhere)
     add("--again", action="store_true", help="trace also what an earlier run has finished")
     add("--scheduler", metavar="ADDRESS", help="trace on this Dask cluster")
     _analysis_arguments(add)
@@ -196,7 +198,7 @@ _BUNDLE = {
     "metavar": "NAME|PATH",
     "help": "vocal_tract (the default), semantic_edge, flatnet, or a bundle's folder",
 }
-_FPS = {"metavar": "HZ", "type": _positive, "help": "frame rate, in place of the file's own"}
+_FPS = {"metavar": "HZ", "type": _positive, "help": "frame rate"}
 _SPACING = {"metavar": "MM", "type": _spacing, "help": "pixel size: 2.4, or width x height: 2x2.5"}
 
 # Each command's module, its summary and its arguments.

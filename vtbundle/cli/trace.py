@@ -42,6 +42,7 @@ def trace(
     spacing_mm: Spacing | None = None,
     fps: float | None = None,
     sequence: bool = False,
+    replace_headers: bool = False,
     again: bool = False,
     scheduler: str | None = None,
     **analysis: Any,
@@ -51,7 +52,7 @@ def trace(
     job = Job(output, Analysis(**analysis), tracer.fingerprint, again)
     with ExitStack() as downloads:
         paths, failures = _on_disk(inputs, downloads)
-        items = list(ScanDataset(paths, spacing_mm, fps, sequence).data)
+        items = list(ScanDataset(paths, spacing_mm, fps, sequence, replace_headers).data)
         tally = Tally(job, [item["source"] for item in items])
         for message in failures:
             tally.fail(message)

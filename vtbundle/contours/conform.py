@@ -40,7 +40,7 @@ def as_ours(tracing: Tracing, pose: np.ndarray | None = None) -> Tracing:
     """
     if not tracing.own_points:
         return tracing
-    scale = np.array(tracing.spacing_mm or (1, 1))
+    scale = np.array(tracing.spacing_mm or (1, tracing.pixel_aspect))
     found = spans(tracing, pose)
     contours = {name: _on_our_points(name, span, scale) for name, span in found.items()}
     for name, span in found.items():
@@ -63,7 +63,7 @@ def conform(tracing: Tracing, pose: np.ndarray | None = None) -> np.ndarray:
     """
     tracing = as_ours(tracing, pose)
     points = np.full((tracing.frame_count, POINT_COUNT, 2), np.nan, np.float32)
-    scale = np.array(tracing.spacing_mm or (1, 1))
+    scale = np.array(tracing.spacing_mm or (1, tracing.pixel_aspect))
     for name, lines in tracing.contours.items():
         index, present = CONTOUR_INDEX[name], np.isfinite(lines[..., 0] + lines[..., 1])
         if lines.shape[1] == len(index):

@@ -73,7 +73,7 @@ def _pose_of(tracing: Tracing, contours: dict[str, np.ndarray]) -> np.ndarray | 
             total += np.abs(feet(points, placed[None, CONTOUR_INDEX[name]]).point - points).mean()
         return float(total)
 
-    x, y = tracing.spacing_mm or (1, 1)
+    x, y = tracing.spacing_mm or (1, tracing.pixel_aspect)
     return min((fit_pose(target, y / x, mirrored, shape) for mirrored in (False, True)), key=misfit)
 
 

@@ -14,9 +14,10 @@ from pydicom import Dataset
 
 from vtbundle.errors import InputError, UnsuitableError
 from vtbundle.io.archives import Member
-from vtbundle.io.dicom_kinds import Identity, identify, is_image
+from vtbundle.io.dicom_kinds import Identity, identify, image_type, is_image, patient_of
+from vtbundle.io.dicom_pixels import brightness, is_negative
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
-from vtbundle.io.pixels import grey, inverted
+from vtbundle.io.pixels import from_black
 from vtbundle.io.volumes import midsagittal
 from vtbundle.quiet import no_warnings
 from vtbundle.series import Series, check_size, plane_of
@@ -73,24 +74,14 @@ def _frames(path: File, before: int) -> Iterator[tuple[FrameHeader, np.ndarray]]
         raise InputError(f"{path} is DICOM but no image: a report or raw data. Give the images.")
     count, rows, columns = int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns
     check_size(str(path), before + count, rows, columns)
-    pixels = dataset.pixel_array.reshape(count, rows, columns, -1)
+    yield from brightness(dataset, count)
     del dataset.PixelData  # The header is kept with the series.
-    # pydicom 3 turns YBR into RGB, while pydicom 2 leaves the brightness in the first channel.
-    luma_first = "YBR_FULL" in dataset.PhotometricInterpretation and pydicom.__version__ < "3"
-    for index, image in enumerate(pixels[..., 0] if luma_first else grey(pixels)):
-        header = FrameHeader(dataset, index)
-        if (rescale := header.rescale) != (1, 0):
-            image = image * np.float32(rescale[0]) + np.float32(rescale[1])
-        yield (
-            header,
-            inverted(image) if dataset.PhotometricInterpretation == "MONOCHROME1" else image,
-        )
 
 
 def _component(frame: FrameHeader) -> int:
     """Return 0 for a magnitude image, 1 for a real one, and 2 for phase, which shows no anatomy."""
     component = frame.get("ComplexImageComponent", "MRImageFrameTypeSequence")
-    kinds = {component, *list(frame.get("ImageType") or [])[2:]}
+    kinds = {component, *image_type(frame.get("ImageType"))[2:]}
     return 2 if kinds & {"P", "PHASE", "I", "IMAGINARY"} else int(bool(kinds & {"R", "REAL"}))
 
 
@@ -145,6 +136,9 @@ def read_dicom(paths: Sequence[File], name: str) -> Series:
                 identity = (header.get(k) for k in ("SOPInstanceUID", "InstanceNumber"))
                 found[(*identity, header.index, hash(image.tobytes()))] = header, image
     with _parsing(name):
+        patients = {patient_of(header.dataset) for header, _ in found.values()}
+        if len({number or person for number, person in patients}) > 1:
+            raise InputError(f"{name} holds images of several patients. Export each on its own.")
         components = defaultdict(list)
         for header, image in found.values():
             components[_component(header)].append((header, image))
@@ -167,5 +161,7 @@ def read_dicom(paths: Sequence[File], name: str) -> Series:
         ratio = np.ravel(headers[0].get("PixelAspectRatio") or 1)
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
         frames, kept = np.stack([images[i] for i in order]), tuple(headers[i] for i in order)
+        if is_negative(kept[0].dataset):
+            frames = from_black(frames)
         placed = _to_patient(kept[0], spacing)
         return Series(frames, spacing, time_s, name, aspect, chosen, placed, headers=kept)

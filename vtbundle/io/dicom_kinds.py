@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydicom import Dataset
@@ -20,6 +20,8 @@ class Identity(NamedTuple):
 
     Attributes:
         number: The series' number in its study.
+        patient: The patient's ID and name, which are only ever compared.
+        frames: How many frames the file holds.
         unwanted: Why the file is not traced, as the rest of a sentence, or "".
         places: Where each frame lies, if the file calls itself a localiser.
     """
@@ -31,11 +33,24 @@ class Identity(NamedTuple):
     image: str
     unwanted: str
     places: tuple[str, ...] = ()
+    patient: tuple[str, str] = ("", "")
+    frames: int = 1
 
 
 def is_image(dataset: Dataset) -> bool:
     """Whether the object holds pictures."""
     return "Rows" in dataset and "SpectroscopyData" not in dataset
+
+
+def image_type(value: str | Sequence[str] | None) -> list[str]:
+    """Return the values of an ImageType or FrameType. pydicom gives a single one as a bare text."""
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def patient_of(dataset: Dataset) -> tuple[str, str]:
+    """Return the patient's ID and name, without the padding and letter case that systems change."""
+    number, name = (str(dataset.get(key) or "").strip() for key in ("PatientID", "PatientName"))
+    return number, name.rstrip("^= ").casefold()
 
 
 def _unwanted(dataset: Dataset) -> str:
@@ -46,7 +61,7 @@ def _unwanted(dataset: Dataset) -> str:
     if dataset.get("Modality") in ("CT", "CR", "DX", "US", "RF", "XA", "PT", "NM", "SEG", "ES"):
         return f"holds {dataset.Modality} images, and no MRI"
     named = _LOCALISER.search(str(dataset.get("SeriesDescription", "")))
-    return LOCALISER if named or "LOCALIZER" in (dataset.get("ImageType") or ()) else ""
+    return LOCALISER if named or "LOCALIZER" in image_type(dataset.get("ImageType")) else ""
 
 
 def _whole(dataset: Dataset, keyword: str) -> int | None:
@@ -68,7 +83,8 @@ def identify(dataset: Dataset) -> Identity:
     number, instance = _whole(dataset, "SeriesNumber"), _whole(dataset, "InstanceNumber")
     image, unwanted = str(dataset.get("SOPInstanceUID")), _unwanted(dataset)
     places = _places(dataset) if unwanted == LOCALISER else ()
-    return Identity(study, series, number, instance, image, unwanted, places)
+    patient, frames = patient_of(dataset), _whole(dataset, "NumberOfFrames") or 1
+    return Identity(study, series, number, instance, image, unwanted, places, patient, frames)
 
 
 def is_clip(files: Iterable[Identity]) -> bool:

@@ -28,6 +28,11 @@ def _shape(name: str) -> str:
     return re.sub(r"\d+", "0", name)
 
 
+def _key(identity: Identity) -> tuple:
+    # Anonymisers and converters give the same UIDs to different people.
+    return identity.patient, identity.study, identity.series, identity.unwanted
+
+
 def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[Group]:
     groups: dict[tuple, Group] = {}
     owners, damaged = {}, []
@@ -38,8 +43,7 @@ def _in_folder(folder: PurePath, files: list[File], empty: list[File]) -> list[G
             damaged.append(file)
             continue
         if identity.series or not identity.unwanted:  # A DICOMDIR is of no series.
-            key = identity.study, identity.series, identity.unwanted
-            group = groups.setdefault(key, Group(folder, identity))
+            group = groups.setdefault(_key(identity), Group(folder, identity))
             group.files.append(file)
             group.instances[identity.instance] = identity.image
             if identity.places:
@@ -61,6 +65,20 @@ def _continues(group: Group, other: Group) -> bool:
     return agree and None not in other.instances and len(shared) < len(other.instances)
 
 
+def as_sequences(groups: list[Group]) -> list[Group]:
+    """Return the series, with one patient's single images in a folder joined into one.
+
+    Some converters write a clip that way, with a new series UID for each frame.
+    """
+    firsts: dict[tuple, Group] = {}
+    for group in groups:
+        identity = group.identity
+        if identity and not identity.unwanted and len(group.files) == identity.frames == 1:
+            first = firsts.setdefault((group.folder, identity.patient), group)
+            first.files.append(group.files.pop())
+    return [group for group in groups if group.files]
+
+
 def group_series(files: Iterable[File], empty: Iterable[File] = ()) -> list[Group]:
     """Return the series among DICOM files, given also the empty files that lie with them."""
     folders: dict[PurePath, tuple[list[File], list[File]]] = defaultdict(lambda: ([], []))
@@ -73,9 +91,7 @@ def group_series(files: Iterable[File], empty: Iterable[File] = ()) -> list[Grou
         for group in _in_folder(folder, own_files, own_empty):
             first = group
             if (identity := group.identity) and identity.study and identity.series:
-                first = begun.setdefault(
-                    (identity.study, identity.series, identity.unwanted), group
-                )
+                first = begun.setdefault(_key(identity), group)
             if first is not group and _continues(first, group):
                 first.files += group.files
                 first.instances |= group.instances

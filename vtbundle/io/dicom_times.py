@@ -103,6 +103,7 @@ _CLOCKS: tuple[_Clock, ...] = (
     _cine,
     _paced,
 )
+_DATED = (*_CLOCKS[:2], _acquired)
 _COUNTERS: tuple[_Clock, ...] = (_position, lambda f: f.get("InstanceNumber"), lambda f: f.index)
 
 
@@ -120,15 +121,29 @@ def _read_clock(clock: _Clock, frames: Sequence[FrameHeader]) -> np.ndarray | No
     return values
 
 
+def _starts_again(values: np.ndarray) -> bool:
+    """Whether a clock runs evenly but is set back now and then, as TriggerTime is."""
+    steps = np.diff(values)
+    rises = steps[steps > 0]
+    return 0 < len(steps) - len(rises) <= len(rises) and rises.max() < 1.5 * np.median(rises)
+
+
 def order_by_time(frames: Sequence[FrameHeader]) -> tuple[np.ndarray, np.ndarray | None]:
     """Return the frames' order, and their times in that order if a clock tells them all apart."""
-    keys: list[np.ndarray] = []
-    for clock in (*_CLOCKS, *_COUNTERS):
-        if (values := _read_clock(clock, frames)) is None:
+    position, instance, index = (_read_clock(counter, frames) for counter in _COUNTERS)
+    counters = [values for values in (position, instance, index) if values is not None]
+    counted, keys = np.lexsort(counters[::-1]), []
+    # Scanners shuffle either count, but not both alike.
+    if position is not None and instance is not None:
+        agree = (np.diff(position[counted]) > 0).all() and (np.diff(instance[counted]) > 0).all()
+        keys += [position] if agree else []
+    for clock in _CLOCKS:
+        values = _read_clock(clock, frames)
+        if values is None or (clock not in _DATED and _starts_again(values[counted])):
             continue
         keys.append(values)
-        # A fine clock may start again, as TriggerTime does. The coarser ones before it show that.
+        # A fine clock may also start again unevenly. The coarser ones before it show that.
         order = np.lexsort(keys[::-1])
-        if clock in _CLOCKS and len(frames) > 1 and (np.diff(values[order]) > 0).all():
+        if len(frames) > 1 and (np.diff(values[order]) > 0).all():
             return order, (values[order] - values.min()).round(6)
-    return np.lexsort(keys[::-1]), None
+    return np.lexsort([*keys, *counters][::-1]), None

@@ -14,7 +14,7 @@ import numpy as np
 from vtbundle.errors import InputError
 from vtbundle.io.archives import Member, members
 from vtbundle.io.dicom import File, is_dicom
-from vtbundle.io.dicom_series import Group, group_series
+from vtbundle.io.dicom_series import Group, as_sequences, group_series
 from vtbundle.io.formats import Format, format_of, stem
 
 _LABEL_NAME = re.compile("mask|seg|label|roi", re.IGNORECASE)
@@ -120,8 +120,11 @@ def _numbered(group: Group) -> str:
     return f", series {group.identity.number}" if group.identity and group.identity.number else ""
 
 
-def _series(files: list[Path], empty: list[Path], root: Path | None) -> Iterator[Scan]:
+def _series(
+    files: list[Path], empty: list[Path], root: Path | None, sequence: bool
+) -> Iterator[Scan]:
     groups = group_series(files, empty)
+    groups = as_sequences(groups) if sequence else groups
     crowds = Counter(group.folder for group in groups)
     for group in groups:
         paths, folder = (
@@ -157,14 +160,14 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
     for folder, paths in folders.items():
         output = (folder.relative_to(root).parent if root else Path()) / _name_of(folder)
         yield Scan(folder, tuple(paths), output, root) if paths[1:] else _alone(paths[0], root)
-    series = list(_series(kinds["dicom"], kinds["empty"], root))
+    series = list(_series(kinds["dicom"], kinds["empty"], root, sequence))
     yield from series
     if not root:  # Such as a DICOM file of no series. Reading it will say what it is.
         taken = {path for scan in series for path in scan.files}
         yield from (_alone(path, None) for path in kinds["dicom"] if path not in taken)
 
 
-def _in_archive(path: Path) -> list[Scan]:
+def _in_archive(path: Path, sequence: bool) -> list[Scan]:
     """Return the DICOM series in a zip file. No name from inside it is used."""
     try:
         files = members(path)
@@ -183,7 +186,7 @@ def _in_archive(path: Path) -> list[Scan]:
             path,
             group.identity.unwanted if group.identity else "",
         )
-        for group in groups
+        for group in (as_sequences(groups) if sequence else groups)
     ]
 
 
@@ -225,7 +228,7 @@ def find_scans(inputs: Iterable[str | Path], *, sequence: bool = False) -> list[
     scans = list(_scans((path for path in paths if path not in roots), None, sequence))
     for root in roots:
         found = (
-            _in_archive(root)
+            _in_archive(root, sequence)
             if root.is_file()
             else list(_scans(sorted(walk(root), key=natural_key), root, sequence))
         )

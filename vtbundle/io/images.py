@@ -1,4 +1,4 @@
-"""Read PNG and JPEG."""
+"""Read PNG, JPEG, BMP and GIF."""
 
 from itertools import islice
 from pathlib import Path
@@ -17,9 +17,14 @@ def _pixels(image: Image.Image) -> np.ndarray:
 
 
 def read_image(path: Path) -> Series:
-    """Return the pixels as stored. Dots per inch are no pixel size, and are ignored."""
-    with Image.open(path, formats=("PNG", "JPEG")) as image:
-        count = getattr(image, "n_frames", 1) if image.format == "PNG" else 1  # No JPEG previews.
+    """Return the pixels as stored.
+
+    Dots per inch are no pixel size, and a GIF's delays, in steps of 10 ms, no frame times.
+    """
+    with Image.open(path, formats=("PNG", "JPEG", "BMP", "GIF")) as image:
+        count = (
+            getattr(image, "n_frames", 1) if image.format in ("PNG", "GIF") else 1
+        )  # No JPEG previews.
         check_size(str(path), count, image.height, image.width)
         frames = [_pixels(frame) for frame in islice(ImageSequence.Iterator(image), count)]
     return Series(np.stack(frames), name=str(path))

@@ -15,3 +15,9 @@ def grey(pixels: np.ndarray) -> np.ndarray:
 def inverted(pixels: np.ndarray) -> np.ndarray:
     """Return pixels that were stored with white as the lowest value, with black as the lowest."""
     return ~pixels if pixels.dtype.kind in "ui" else -pixels
+
+
+def from_black(frames: np.ndarray) -> np.ndarray:
+    """Return frames that were `inverted` with their darkest pixel at 0, as air should be."""
+    shifted = frames - np.nanmin(frames)
+    return shifted.view(f"u{shifted.itemsize}") if shifted.dtype.kind == "i" else shifted

@@ -1,6 +1,5 @@
 """Read any scan into a `Series`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,12 @@ from vtbundle.io.arrays import array_series
 from vtbundle.io.dicom import is_dicom, read_dicom
 from vtbundle.io.discovery import Scan, find_scans
 from vtbundle.io.formats import format_of
-from vtbundle.series import Series, Spacing, as_spacing, check_size
+from vtbundle.io.options import with_rate, with_spacing, without_impossible_rate
+from vtbundle.series import Series, Spacing, check_size
 
 type Source = str | Path | Scan | Series | np.ndarray
 
-_KNOWN = "Give a video, DICOM, NIfTI, PNG, JPEG, TIFF, .npy or USC recon.h5 file."
+_KNOWN = "Give a video, DICOM, NIfTI, PNG, JPEG, BMP, GIF, TIFF, .npy, .mat or USC recon.h5 file."
 _K_SPACE = (".cfl", ".dat", ".mrd", ".7")
 
 
@@ -84,10 +84,8 @@ def _only_scan(path: str | Path, sequence: bool) -> Scan:
     scans = find_scans([path], sequence=sequence)
     scans = [scan for scan in scans if not scan.unwanted] or scans[:1]
     if len(scans) > 1:
-        raise InputError(
-            f"{path} holds {len(scans)} scans. Name one of them, or pass sequence=True "
-            "if they are the frames of one clip."
-        )
+        hint = "" if sequence else ", or pass sequence=True if they are the frames of one clip"
+        raise InputError(f"{path} holds {len(scans)} scans. Name one of them{hint}.")
     return scans[0]
 
 
@@ -97,6 +95,7 @@ def read_series(
     spacing_mm: Spacing | None = None,
     fps: float | None = None,
     sequence: bool = False,
+    keep_header: bool = False,
 ) -> Series:
     """Return one scan from a file, a folder or an array.
 
@@ -105,19 +104,16 @@ def read_series(
         spacing_mm: Pixel size, as one number or (x, y). It replaces the file's own.
         fps: Frame rate. It replaces the file's own times.
         sequence: Take a folder's images as the frames of one clip.
+        keep_header: Use `spacing_mm` and `fps` only where no header records them. Either way, a
+            contradiction is logged.
     """
     if isinstance(source, str | Path):
         source = _only_scan(source, sequence)
     if isinstance(source, Scan):
         series = _read_scan(source)
+        series = without_impossible_rate(series) if fps is None else series
     else:
         series = source if isinstance(source, Series) else array_series(np.asarray(source))
     if spacing_mm is not None:
-        series = replace(series, spacing_mm=as_spacing(series.name, spacing_mm))
-    if fps is not None:
-        if not 0 < float(fps) < np.inf:
-            raise InputError(f"{series.name}: the frame rate must be a positive number.")
-        time_s = np.arange(len(series)) / float(fps)
-        in_step = series.time_s is not None and np.abs(series.time_s - time_s).max() < 0.1
-        series = replace(series, time_s=time_s, sound=series.sound if in_step else None)
-    return series
+        series = with_spacing(series, spacing_mm, keep_header)
+    return series if fps is None else with_rate(series, fps, keep_header)

@@ -11,6 +11,7 @@ from av.container import OutputContainer
 from vtbundle.series import SOUND_RATE
 
 _MAX_BYTES = 4_000_000
+_GAP_S = 0.015  # Timestamps are rounded, so sound that is less out of step than this just runs on.
 
 
 def read_sound(path: Path, options: dict, start_s: float, duration_s: float) -> np.ndarray | None:
@@ -22,9 +23,13 @@ def read_sound(path: Path, options: dict, start_s: float, duration_s: float) -> 
         if not container.streams.audio or duration_s > 24 * 3600:
             return None
         sound, at = np.zeros(round(duration_s * SOUND_RATE), np.int16), None
+        due_s = 0.0
         converter = av.AudioResampler("s16", "mono", SOUND_RATE)
         for frame in container.decode(audio=0):
-            at = round(((frame.time or 0) - start_s) * SOUND_RATE) if at is None else at
+            time_s = due_s if frame.time is None else frame.time
+            if at is None or abs(time_s - due_s) > _GAP_S:
+                at, due_s = round((time_s - start_s) * SOUND_RATE), time_s
+            due_s += frame.samples / frame.sample_rate
             for part in converter.resample(frame):
                 samples = part.to_ndarray()[0, max(-at, 0) : max(len(sound) - at, 0)]
                 sound[max(at, 0) :][: len(samples)] = samples

@@ -7,7 +7,8 @@ import numpy as np
 import tifffile
 
 from vtbundle.errors import InputError
-from vtbundle.io.pixels import grey, inverted
+from vtbundle.io.pixels import from_black, grey, inverted
+from vtbundle.io.stacks import midline_or_clip
 from vtbundle.series import Series, check_size
 
 _MM = {"mm": 1.0, "millimeter": 1.0, "cm": 10.0, "micron": 0.001, "um": 0.001, "\\u00B5m": 0.001}
@@ -61,5 +62,9 @@ def read_tiff(path: Path) -> Series:
         unit = _MM.get(imagej.get("unit", ""))
         spacing = (unit / page.resolution[0], unit / page.resolution[1]) if unit else None
     frames = np.concatenate(parts)
+    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        frames = from_black(frames)
     period = imagej.get("finterval", 0) * _SECONDS.get(imagej.get("tunit", "sec"), 0)
-    return Series(frames, spacing, np.arange(len(frames)) * period if period else None, str(path))
+    if period:
+        return Series(frames, spacing, np.arange(len(frames)) * period, str(path))
+    return midline_or_clip(Series(frames, spacing, name=str(path)))

@@ -10,7 +10,7 @@ from vtbundle.io.exchange.flatnet import pictures_of
 from vtbundle.io.exchange.importing import import_tracing, is_foreign_label, label_stem
 from vtbundle.io.exchange.own_csv import NAMES as CSV_NAMES
 from vtbundle.io.exchange.own_csv import pair_of
-from vtbundle.io.formats import format_of, stem
+from vtbundle.io.formats import format_of, is_stray, stem
 from vtbundle.io.reading import read_series
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
@@ -45,6 +45,7 @@ def scans_beside(label: Path) -> list[Path]:
         for path in label.parent.iterdir()
         if path != label and (path.name == name or (stem(path) == name and _is_scan_file(path)))
     ]
+    scans = [path for path in scans if not is_stray(path)]
     return scans or (pictures_of(label) if label.suffix.lower() == ".csv" else [])
 
 

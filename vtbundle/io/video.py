@@ -1,5 +1,6 @@
 """Read videos: one frame for each decoded frame, with its own timestamp."""
 
+import logging
 from pathlib import Path
 
 import av
@@ -8,11 +9,17 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from vtbundle.errors import InputError
+from vtbundle.io.containers import is_cut_short
 from vtbundle.io.sound import read_sound
 from vtbundle.series import Series, check_size
 
+SUFFIXES = (
+    *(".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov"),
+    *(".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"),
+)
 # FFmpeg goes by content, and would follow a playlist in a file named .mp4 to other files or hosts.
-_CONTAINERS = {"format_whitelist": "mov,avi,matroska,mpeg,mpegts,ogg"}
+_CONTAINERS = {"format_whitelist": "mov,avi,matroska,mpeg,mpegts,ogg,asf,flv"}
+_log = logging.getLogger(__name__)
 
 
 def _declared_end(container: InputContainer) -> float:
@@ -38,7 +45,7 @@ def read_video(path: Path) -> Series:
         stream.cctx.thread_count = 1  # Scans are too small for threads to pay.
         ticks = {own.index: float(own.time_base or 0) for own in container.streams}
         frames: list[np.ndarray] = []
-        stamps, reached, damaged = [], 0.0, False
+        stamps, reached, damaged, packets = [], 0.0, False, 0
         for packet in container.demux():
             is_video = packet.stream is stream
             start = packet.dts if packet.pts is None else packet.pts
@@ -48,6 +55,7 @@ def read_video(path: Path) -> Series:
             if not is_video:
                 continue
             damaged |= packet.is_corrupt
+            packets += packet.size > 0
             for frame in stream.decode(packet):
                 check_size(str(path), len(frames) + 1, frame.height, frame.width)
                 if frames and frames[0].shape != (frame.height, frame.width):
@@ -57,10 +65,20 @@ def read_video(path: Path) -> Series:
                 frames.append(image.to_ndarray().copy())
                 stamps.append(frame.time)
                 damaged |= frame.is_corrupt
-        if damaged or not frames or reached < _declared_end(container) - 2.5 * period:
+        lacking = (_declared_end(container) - reached) / period
+        if (cut := is_cut_short(path, container)) is None:
+            cut = lacking > 2.5
+        elif container.format.name == "avi":  # Cut within its index, it still has every frame.
+            cut &= lacking > 0.5
+        if damaged or not frames or cut:
             raise InputError(
                 f"{path} is cut off or damaged: {len(frames)} frames could be read. "
                 "Copy or export it again."
+            )
+        if container.format.name == "avi" and (lacking > 0.5 or packets > stream.frames > 0):
+            _log.warning(
+                "note: %s is whole and holds %d frames, though its header says %d.",
+                *(path, len(frames), stream.frames),
             )
         aspect = 1 / float(stream.sample_aspect_ratio or 1)
         time_s: np.ndarray | None
@@ -72,4 +90,6 @@ def read_video(path: Path) -> Series:
     if time_s is not None:
         sound = read_sound(path, _CONTAINERS, time_s[0], np.ptp(time_s) + period)
         time_s = time_s - time_s[0]
-    return Series(np.stack(frames), None, time_s, str(path), aspect, sound=sound)
+    return Series(
+        np.stack(frames), None, time_s, str(path), aspect, sound=sound, presumed=("time_s",)
+    )

@@ -1,16 +1,18 @@
-"""Find the midsagittal slice of a volume, and tell a stack of slices from a clip."""
+"""Find the midsagittal slice of a whole head, or of a few slices around its midline."""
 
 import numpy as np
 from scipy.ndimage import uniform_filter
 
 from vtbundle.errors import InputError
-from vtbundle.series import Slice
+from vtbundle.io.tiles import TILES, shrunk, tiled
+from vtbundle.series import MIN_SIDE, Slice
 
-# A whole head has about 0.1, a few slices around its midline up to 0.65, and ones beside it 0.8.
-_MAX_ASYMMETRY = 0.75
+_DEEP = 32  # With this many slices, a slight tilt hardly disturbs the symmetry.
+_MAX_ASYMMETRY = 0.28  # A head has 0.1 to 0.2 from left to right, and 0.3 to 0.7 along other axes.
+_MIN_EVIDENCE = 0.25  # Slices around the midline have about 0.7, and those beside it 0.15.
 
 
-def _coarse(stack: np.ndarray) -> np.ndarray:
+def coarse(stack: np.ndarray) -> np.ndarray:
     """Return the images of a stack as rows of about 32 x 32 local means, which drown the noise."""
     step = [max(1, side // 32) for side in stack.shape[1:]]
     means = (
@@ -24,7 +26,7 @@ def mirror_plane(slices: np.ndarray) -> tuple[int, float]:
 
     That is 0 for a perfect mirror, and about 1 for unrelated slices. The middle half is searched.
     """
-    rows, count = _coarse(slices), len(slices)
+    rows, count = coarse(slices), len(slices)
     reach = max(1, count // 4)
     offsets = np.arange(1, reach + 1)
 
@@ -38,10 +40,63 @@ def mirror_plane(slices: np.ndarray) -> tuple[int, float]:
     return best, scores[best]
 
 
+def mirrored_axis(volume: np.ndarray, limit: float = _MAX_ASYMMETRY) -> int | None:
+    """Return the axis along which a volume is most symmetric, if its asymmetry is below a limit."""
+    if min(volume.shape) < MIN_SIDE:
+        return None
+    scores = [mirror_plane(np.moveaxis(volume, axis, 0))[1] for axis in range(3)]
+    return int(np.argmin(scores)) if min(scores) < limit else None
+
+
+def _mirror_evidence(slices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return how well each tile is mirrored at each half slice, and its share of the change.
+
+    Two slices speak for the place midway if they are more alike than the slices between them, and
+    others as far apart, would lead one to expect.
+    """
+    tiles, count = tiled(np.sqrt(shrunk(slices))), len(slices)
+    products = tiles @ tiles.transpose(0, 2, 1)
+    own = np.einsum("tii->ti", products)
+    apart = np.maximum(own[:, :, None] + own[:, None] - 2 * products, 0)
+    change = np.diagonal(apart, 2, 1, 2).mean(1) + 1e-9
+    floor, usual = 0.05 * change.mean(), np.zeros((len(tiles), 1))
+    evidence, pairs = np.zeros((len(tiles), 2 * count - 1)), np.zeros(2 * count - 1)
+    for step in range(2, min(count, _DEEP)):
+        first = np.arange(count - step)
+        left, between = first[:, None], first[:, None] + np.arange(1, step)
+        direct = apart[:, first, first + step] + floor
+        detour = (apart[:, left, between] + apart[:, between, left + step]).mean(2) + floor
+        usual = np.maximum(usual, direct.mean(1, keepdims=True))
+        evidence[:, 2 * first + step] += np.log(np.sqrt(detour * usual) / direct)
+        pairs[2 * first + step] += 1
+    return evidence / np.maximum(pairs, 1), change / change.sum()
+
+
+def _tilted_plane(slices: np.ndarray) -> tuple[int, float]:
+    """Return the slice nearest to a mirror plane that may be tilted, and the evidence for it.
+
+    A head that is turned by 3° has its midline three slices further at the nose than at the neck.
+    The plane is read off where the slices differ most, which is in the face and the pharynx.
+    """
+    evidence, shares = _mirror_evidence(slices)
+    places = np.indices((TILES, TILES)).reshape(2, -1).T / (TILES / 2)
+    tilts = (np.indices((13, 13)).reshape(2, -1).T - 6) * max(1, min(len(slices), _DEEP) / 15)
+    shifts = np.rint(tilts @ (places - shares @ places).T).astype(int)
+    margin = np.abs(shifts).max()
+    padded = np.pad(evidence * shares[:, None], ((0, 0), (margin, margin)))
+    at = shifts[:, :, None] + margin + np.arange(evidence.shape[1])
+    scores = padded[np.arange(len(padded))[:, None], at].sum(1).max(0)
+    best = int(scores.argmax())
+    sides = {best // 2, (best + 1) // 2}
+    return max(sides, key=lambda number: scores[2 * number]), float(scores[best])
+
+
 def midsagittal(name: str, slices: np.ndarray, axis: int | None = None) -> Slice:
     """Return which of a stack of sagittal slices is in the middle of the head."""
-    index, asymmetry = mirror_plane(slices) if len(slices) > 2 else (0, 1.0)
-    if asymmetry > _MAX_ASYMMETRY:
+    if len(slices) >= _DEEP and (found := mirror_plane(slices))[1] < _MAX_ASYMMETRY:
+        return Slice(found[0], len(slices), axis)
+    index, evidence = _tilted_plane(slices) if len(slices) > 2 else (0, 0.0)
+    if evidence < _MIN_EVIDENCE:
         raise InputError(
             f"{name} holds {len(slices)} slices, and none is the mirror plane of the others. "
             "Export the midsagittal one alone or, if they are frames, save them as a clip."
@@ -49,38 +104,9 @@ def midsagittal(name: str, slices: np.ndarray, axis: int | None = None) -> Slice
     return Slice(index, len(slices), axis)
 
 
-def most_tissue_changes(stack: np.ndarray) -> bool:
-    """Whether most tissue differs between the images, where a clip's skull and spine would stay.
-
-    A few slices of a head differ by over 12%, and clean clips by under 8%. Noisy ones reach 18%.
-    """
-    rows = _coarse(stack[np.linspace(0, len(stack) - 1, min(len(stack), 33)).astype(int)])
-    if len(rows := rows[np.ptp(rows, axis=1) > 0]) < 2:
-        return False
-    rows -= rows.min()
-    rows /= rows.mean(1, keepdims=True)
-    middle = rows[len(rows) // 2]
-    tissue = middle > np.quantile(middle, 0.5, method="lower")
-    change = np.median(np.abs(rows[:, tissue] / middle[tissue] - 1), axis=1)
-    return bool(np.quantile(change, 0.75) > 0.08)
-
-
-def leaves_the_head(frames: np.ndarray) -> bool:
-    """Whether a stack runs through a whole head: neighbours are alike, yet far frames are not."""
-    flat = np.nan_to_num(frames[:, ::2, ::2].reshape(len(frames), -1).astype(np.float32))
-    flat -= flat.mean(1, keepdims=True)
-    length = np.linalg.norm(flat, axis=1)
-    flat = flat[length > 0] / length[length > 0, None]
-    if len(flat) < 8:
-        return False
-    neighbours = np.median((flat[1:] * flat[:-1]).sum(1))
-    return bool(neighbours > 0.85 and np.quantile(flat @ flat[len(flat) // 2], 0.15) < 0.6)
-
-
-def ends_in_air(stack: np.ndarray) -> bool:
-    """Whether the images at either end of a stack hold far less tissue than its middle."""
-    brightness = np.array([np.nan_to_num(image).mean() for image in stack]) - np.nanmin(stack)
-    ends = max(2, len(stack) // 10)  # More than one, which could be a blank frame.
-    return bool(
-        min(brightness[:ends].max(), brightness[-ends:].max()) < 0.5 * np.median(brightness)
-    )
+def symmetry(image: np.ndarray) -> float:
+    """Return how like its mirror image along x an image is, up to 1. An axial slice is much so."""
+    small = np.sqrt(shrunk(image[None])[0])
+    detail = uniform_filter(small, 2) - uniform_filter(small, 9)
+    matches = np.fft.irfft(np.fft.rfft(detail) ** 2).sum(0)  # With its mirror, at every shift.
+    return float(matches.max() / ((detail**2).sum() or 1))

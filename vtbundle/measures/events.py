@@ -99,3 +99,22 @@ def find_events(gaps: Mapping[str, np.ndarray], period_s: float | None, mm: floa
         events += [Event("closure", name, *found) for found in _closures(gaps[measure], mm)]
         events += [Event("gesture", name, *found) for found in _gestures(gaps[measure], mm, sigma)]
     return sorted(events, key=lambda event: event.start)
+
+
+def events_among_repeats(
+    gaps: Mapping[str, np.ndarray], period_s: float | None, mm: float, new: np.ndarray
+) -> list[Event]:
+    """Return the events of a video that shows an image again until the next of the `new` frames."""
+    copies = np.ptp(new[1:]) / (len(new) - 2)
+    own = {name: gaps[name][new] for name in CONSTRICTIONS.values()}
+    last = np.r_[new[1:], len(gaps["lip_aperture"])] - 1
+    return [
+        event._replace(
+            start=new[event.start],
+            end=(last if event.kind == "closure" else new)[event.end],
+            narrowest=new[event.narrowest],
+            fastest=None if event.fastest is None else new[event.fastest],
+            speed=event.speed / copies,
+        )
+        for event in find_events(own, period_s and period_s * copies, mm)
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from vtbundle.errors import InputError
 from vtbundle.measures.doubts import doubts_in
-from vtbundle.measures.events import CONSTRICTIONS, Event, find_events
+from vtbundle.measures.events import CONSTRICTIONS, Event, events_among_repeats, find_events
 from vtbundle.measures.gaps import approaches, locations
 from vtbundle.measures.head import Head, fit_head, lengths, lines
 from vtbundle.measures.shapes import Shapes
@@ -79,7 +79,10 @@ def measure(tracing: Tracing, area_model: tuple[float, float] = CIRCLE) -> Measu
     drawn = {name: np.c_[pair.first, pair.second] for name, pair in pairs.items()} | drawn
     steps = np.diff([] if tracing.time_s is None else tracing.time_s)
     period_s = float(np.median(steps)) if len(steps) and np.median(steps) > 0 else None
-    events = find_events(values, period_s, shapes.mm)
+    if (new := tracing.provenance.get("new_frames")) and new[-1] < tracing.frame_count:
+        events = events_among_repeats(values, period_s, shapes.mm, np.array(new))
+    else:
+        events = find_events(values, period_s, shapes.mm)
     doubts = doubts_in(tracing, values, pairs["tongue_tip_degree"])
     return Measures(
         shapes, head, values, doubts, drawn, tract, area(tract.width, *area_model), events, period_s

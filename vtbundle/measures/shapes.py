@@ -57,7 +57,7 @@ class Shapes:
 
     def __init__(self, tracing: Tracing) -> None:
         self.tracing, self.unit = tracing, "mm" if tracing.spacing_mm else "px"
-        self._scale = np.array(tracing.spacing_mm or (1, 1), np.float32)
+        self._scale = np.array(tracing.spacing_mm or (1, tracing.pixel_aspect), np.float32)
         self._ours = conform(tracing)
         self.points = as_complex(self._ours * self._scale)
 
@@ -101,7 +101,9 @@ class Shapes:
         known = np.isfinite(self.points).sum(1)
         if self.unit == "mm" or known.max() < 10:
             return 1.0
-        poses = (fit_pose(self._ours[known.argmax()], mirrored=m) for m in (False, True))
+        poses = (
+            fit_pose(self._ours[known.argmax()] * self._scale, mirrored=m) for m in (False, True)
+        )
         return float(max(1 / pixel_mm(pose).mean() for pose in poses))
 
     @cached_property

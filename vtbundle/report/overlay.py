@@ -20,7 +20,7 @@ def pixel_aspect(series: Series | None, tracing: Tracing) -> float:
     """Return the height of a pixel over its width."""
     if tracing.spacing_mm:
         return tracing.spacing_mm[1] / tracing.spacing_mm[0]
-    return series.pixel_aspect if series else 1.0
+    return series.pixel_aspect if series else tracing.pixel_aspect
 
 
 def warning_of(tracing: Tracing, frame: int) -> str:

@@ -9,12 +9,14 @@ from monai.transforms import Transform
 from vtbundle.errors import InputError
 from vtbundle.io.reading import read_series
 
+_OPTIONS = ("spacing_mm", "fps", "sequence", "keep_header")
+
 
 class LoadSeriesd(Transform):
     """Read an item's `source` into `series`, with its `spacing_mm`, `fps` and `sequence`."""
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        options = {key: data[key] for key in ("spacing_mm", "fps", "sequence") if key in data}
+        options = {key: data[key] for key in _OPTIONS if key in data}
         return {**data, "series": read_series(data["source"], **options)}
 
 

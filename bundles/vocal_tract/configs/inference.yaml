@@ -3,8 +3,8 @@
 bundle_root: bundles/vocal_tract
 dataset_dir: null    # a scan, a folder of scans, or a list of them
 output_dir: out
-spacing_mm: null     # a number or [x, y], in place of the file's own
-fps: null            # in place of the file's own times
+spacing_mm: null     # a number or [x, y]; among several scans, only for those that record none
+fps: null            # likewise
 sequence: false      # take a folder's images as the frames of one clip
 textgrid: null       # a TextGrid, or a folder with one of each scan's name
 textgrid_offset_s: 0 # the TextGrid's time at the first frame

@@ -52,7 +52,7 @@ def test_artspeech_rois_keep_their_own_points(tmp_path, frames, caplog):
     roiwrite(tmp_path / "a.zip", [ImagejRoi.frompoints(points, name=name) for name in names])
     tracing = read_tracing(tmp_path / "a.zip")
     assert list(tracing.contours) == ["upper_lip", "velum"] and "c1" in caplog.text
-    assert tracing.own_points and np.array_equal(tracing.contours["velum"][0], points)
+    assert tracing.own_points and np.array_equal(tracing.contours["velum"][0], points - 0.5)
     with pytest.raises(VtbundleError, match="does not say which of the 4 frames"):
         read_tracing(tmp_path / "a.zip", scan=frames)
     assert read_tracing(tmp_path / "a.zip", scan=frames, shift_frames=2).traced.tolist()[2]

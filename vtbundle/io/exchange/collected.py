@@ -100,6 +100,9 @@ class Collected:
             _log.warning(
                 "%s: left out, as none of ours: %s", self.path, ", ".join(sorted(self.skipped))
             )
+        drawn = {frame for own in self.points.values() for frame in own}
+        if shift is None and scan and len(scan) == len(drawn) == 1:
+            shift = -drawn.pop()  # A still keeps the number that it had in its clip.
         count, shape = self._count(scan, shift), self._shape(scan, points)
         sizes = {name: set(map(len, own.values())) for name, own in self.points.items()}
         if count * sum(map(max, sizes.values())) > MAX_POINTS:

@@ -1,5 +1,6 @@
 """DeepLabCut's CSV files. A body part is a landmark, or a contour's point such as tongue_07."""
 
+import math
 import re
 from collections import defaultdict
 from itertools import islice
@@ -11,11 +12,13 @@ from vtbundle.anatomy import ARTICULATORS, LANDMARKS
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.collected import Collected, our_name
 from vtbundle.io.exchange.spreadsheet import HEAD_ROWS, Row, check_length, key, number, rows
+from vtbundle.io.formats import stem
 from vtbundle.io.tables import write_table
-from vtbundle.series import MAX_FRAMES
+from vtbundle.series import MAX_FRAMES, Series
 from vtbundle.tracing import Tracing
 
 _LEAST_LIKELIHOOD = 0.6  # DeepLabCut's own cut-off.
+_NO_POINT = ([0, 0], [-1, -1])  # What its two engines leave where they found nothing.
 _HEADS = ("scorer", "individuals", "bodyparts", "coords")
 
 
@@ -34,18 +37,47 @@ def _body_part(label: str) -> tuple[str, int] | None:
     return None
 
 
-def _frame(path: Path, row: Row, column: int) -> int:
-    """Return the frame in a cell such as 12, or labeled-data/clip/img012.png."""
-    digits = re.fullmatch(r"(?:.*[/\\])?[^\d.,]*(\d{1,9})(?:\.0|\.[a-zA-Z]+)?", row.cell(column))
-    if not digits or int(digits[1]) >= MAX_FRAMES:
+def _image(path: Path, row: Row, columns: int) -> tuple[str, str, int]:
+    """Return the video, the image and the frame in cells such as 12, or clip/img012.png."""
+    *folders, image = re.split(r"[/\\]", "/".join(map(row.cell, range(columns))))
+    parts = re.fullmatch(
+        r"(|.*?[^\d.,]|.*?\D[.,])(\d{1,9})(?:\.0|[^\d.,]*(?:\.[a-zA-Z]+)?)", image[:255]
+    )
+    if not parts or int(parts[2]) >= MAX_FRAMES:
         raise InputError(
-            f"{path}, line {row.line}: {row.cell(column)[:30]!r} names no frame. "
+            f"{path}, line {row.line}: {image[:30]!r} names no frame. "
             "Give its number, or an image such as img012.png."
         )
-    return int(digits[1])
+    prefix = re.sub(r"[\W_]*(img|image|frame)?[\W_]*$", "", parts[1], flags=re.IGNORECASE)
+    return "/".join(filter(None, [*folders[-1:], prefix])), image, int(parts[2])
 
 
-def read_deeplabcut(path: Path) -> Collected:
+def _own_frames(path: Path, header: Row, columns: int, scan: Series | None) -> dict[int, int]:
+    """Return the frame on each of the scan's lines. One table may hold labels of several videos."""
+    named = [(*_image(path, r, columns), r.line) for r in rows(path) if r.line > header.line]
+    own = Path(scan.name if scan else "")
+    if scan and len(scan) == 1:
+        named = [entry for entry in named if entry[1] == own.name] or named
+    if len(videos := sorted({video for video, *_ in named})) > 1:
+        meant = [v for v in videos if stem(own) in v.split("/")] or [
+            v for v in videos if own.parent.name in v.split("/")
+        ]
+        if len(meant) != 1:
+            raise InputError(
+                f"{path} holds rows of {len(videos)} videos: {', '.join(videos[:5])}. "
+                "Give a scan of one of those names with --scan, or keep one video's rows."
+            )
+        videos = meant
+    return {line: frame for video, _, frame, line in named if video in videos}
+
+
+def _point(path: Path, row: Row, columns: dict[str, int]) -> list[float]:
+    """Return x, y and the likelihood, all NaN where the program marks the point as missing."""
+    values = [number(path, row, columns.get(name)) for name in ("x", "y", "likelihood")]
+    return [np.nan] * 3 if values[:2] in _NO_POINT or values[2] <= 0 else values
+
+
+def read_deeplabcut(path: Path, scan: Series | None = None) -> Collected:
     """Return the body parts that are named after our structures, from labels or predictions."""
     found, heads = Collected(path, "a DeepLabCut table"), header_of(path)
     assert heads
@@ -56,17 +88,16 @@ def read_deeplabcut(path: Path) -> Collected:
             found.skipped.add(label)
         elif columns[part[0]][part[1]].setdefault(coord, column) != column:
             raise InputError(f"{path} has {label} twice. Keep one scorer and one individual.")
+    frames = _own_frames(path, heads["coords"], coords[0][0], scan) if coords else {}
     for row in rows(path):
-        if row.line <= heads["coords"].line or not coords:
+        if (frame := frames.get(row.line)) is None:
             continue
         check_length(path, row, heads["coords"])
-        frame = _frame(path, row, coords[0][0] - 1)
         found.frame_count = max(found.frame_count, frame + 1)
         for name, points in columns.items():
-            own = [points[index] for index in sorted(points)]
-            line = [[number(path, row, at.get(axis)) for axis in "xy"] for at in own]
-            rated = [number(path, row, at.get("likelihood")) for at in own]
-            found.add(name, frame, line, sum(rated) / len(rated))
+            own = [_point(path, row, points[index]) for index in sorted(points)]
+            rated = [point[2] for point in own if not math.isnan(point[2])] or [np.nan]
+            found.add(name, frame, [point[:2] for point in own], sum(rated) / len(rated))
             if any(value < _LEAST_LIKELIHOOD for value in rated):
                 found.doubts[name, frame] = True
     return found

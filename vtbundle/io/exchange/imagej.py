@@ -5,7 +5,8 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from roifile import ROI_TYPE, ImagejRoi, roiread, roiwrite
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiread, roiwrite
+from scipy.interpolate import CubicSpline
 
 from vtbundle.anatomy import LANDMARKS
 from vtbundle.errors import InputError
@@ -14,7 +15,9 @@ from vtbundle.tracing import Tracing
 
 _MAX_BYTES = 2**30
 _KNOWN = "known_points"  # Which of a contour's points a ROI has, if it lacks some.
-_DRAWN = (ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.POINT)
+_AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
+_DRAWN = (ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.POINT, *_AREAS)
+_SPLINE_POINTS = 100
 
 
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
@@ -53,10 +56,33 @@ def _structure(label: str) -> str | None:
     return our_name("_".join(words[-2:])) or our_name(words[-1])
 
 
+def _spline(knots: np.ndarray, closed: bool) -> np.ndarray:
+    """Return ImageJ's fitted spline from the first knot to the last.
+
+    It is cubic, in a parameter that grows by the root of the distance between knots.
+    """
+    nodes = np.vstack([knots, knots[:1]]) if closed else knots
+    steps = np.maximum(np.linalg.norm(np.diff(nodes, axis=0), axis=1) ** 0.5, 0.001)
+    at = np.r_[0, steps.cumsum()]
+    curve = CubicSpline(at, nodes, bc_type="periodic" if closed else "natural")
+    return curve(np.linspace(0, at[len(knots) - 1], max(_SPLINE_POINTS, 4 * len(knots))))
+
+
+def _drawn(roi: ImagejRoi) -> np.ndarray:
+    """Return the line that ImageJ draws. Areas count from pixel corners, lines from centres."""
+    is_area = roi.roitype in _AREAS
+    points = np.asarray(roi.coordinates(), float) - 0.5 * is_area
+    fitted = roi.options & ROI_OPTIONS.SPLINE_FIT and len(points) > 2
+    return _spline(points, is_area) if fitted else points
+
+
 def read_imagej(path: Path) -> Collected:
-    """Return the ROIs that are named after our structures, with their points as they are stored."""
-    found = Collected(path, "ImageJ ROIs")
-    for file_name, roi in _rois(path):
+    """Return the ROIs that are named after our structures, as ImageJ draws them."""
+    found, rois = Collected(path, "ImageJ ROIs"), _rois(path)
+    # ImageJ takes a plain stack's frames for slices, also when it splits them into channels.
+    times, slices = ({getattr(roi, f"{axis}_position") for _, roi in rois} - {0} for axis in "tz")
+    as_slices = times <= {1} and len(slices) > 1
+    for file_name, roi in rois:
         label = roi.name or file_name
         if (name := _structure(label)) is None:
             found.skipped.add(label.rsplit("_", 1)[-1])
@@ -65,9 +91,9 @@ def read_imagej(path: Path) -> Collected:
             roi.roitype == ROI_TYPE.LINE and name not in LANDMARKS
         ):
             raise InputError(f"{path} has {name} as a shape. Draw it as a line, or as a point.")
-        position = max(roi.t_position, roi.z_position, roi.position)
+        position = (0 if as_slices else roi.t_position) or roi.z_position or roi.position
         found.unplaced |= not position
-        points = roi.coordinates()
+        points = _drawn(roi)
         if (known := str(roi.properties.get(_KNOWN, "")).strip("[]")).count("1") == len(points):
             points, drawn = np.full((len(known), 2), np.nan), points
             points[np.array(list(known)) == "1"] = drawn

@@ -10,17 +10,18 @@ from vtbundle.errors import InputError, first_line
 from vtbundle.io.exchange import deeplabcut, flatnet, imagej, own_csv, slicer, usc_track
 from vtbundle.io.exchange.collected import Collected
 from vtbundle.io.exchange.spreadsheet import key
+from vtbundle.io.repeats import new_frames, of_pixels
 from vtbundle.io.tracing_file import load_tracing
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
 _TABLES = (".csv", ".tsv", ".txt")
 _ENDING = re.compile(
-    r"(\.tracing\.npz|(_track)?\.mat|([._-]?roi(s|set))?\.zip|\.mrk\.json|(DLC_.*|[._-](contours|landmarks))?\.csv)$",
+    r"(\.tracing\.npz|(_track)?\.mat|([._-]?roi(s|set))?\.zip|\.mrk\.json|\.fcsv|(DLC_.*|[._-](contours|landmarks))?\.csv)$",
     re.IGNORECASE,
 )
 _KNOWN = (
-    "Give a tracing.npz, our CSV files, a USC *_track.mat, ImageJ ROIs, a Slicer .mrk.json, "
+    "Give a tracing.npz, our CSV files, a USC *_track.mat, ImageJ ROIs, Slicer markups, "
     "or a DeepLabCut or Flat-net CSV file."
 )
 
@@ -43,6 +44,7 @@ def is_foreign_label(path: Path) -> bool:
         ".mat": usc_track.is_usc_track,
         ".zip": imagej.is_roi_zip,
         ".mrk.json": Path.is_file,
+        ".fcsv": Path.is_file,
         ".csv": _is_table,
     }
     try:
@@ -57,12 +59,18 @@ def _collect(path: Path, scan: Series | None, landmarks: Sequence[str]) -> Colle
         return usc_track.read_usc_track(path)
     if suffix in (".zip", ".roi"):
         return imagej.read_imagej(path)
-    if suffix == ".json":
+    if suffix in (".json", ".fcsv"):
         return slicer.read_slicer(path, scan)
+    if suffix in (".h5", ".hdf5", ".pickle"):
+        raise InputError(
+            f"{path} is not read, since DeepLabCut stores pickles in such files, which can run "
+            "code. Give the CSV file beside it. To export one, run DeepLabCut's "
+            "analyze_videos_converth5_to_csv, or pandas.read_hdf(...).to_csv(...)."
+        )
     if suffix not in _TABLES:
         raise InputError(f"{path} is no tracing in a known format. {_KNOWN}")
     if deeplabcut.header_of(path):
-        return deeplabcut.read_deeplabcut(path)
+        return deeplabcut.read_deeplabcut(path, scan)
     if own_csv.header_of(path) or path.name.lower() in own_csv.NAMES:
         return own_csv.read_own_csv(path)
     if flatnet.is_flatnet(path):
@@ -84,6 +92,7 @@ def on_scan(tracing: Tracing, scan: Series, name: str | Path = "The tracing") ->
             f"{name} is for frames of shape {own}, but {scan.name} has {scan.frames.shape}. "
             "Pair it with the scan that was traced."
         )
+    provenance |= of_pixels(scan, new_frames(scan.frames))
     if scan.to_patient is not None:
         provenance["to_patient"] = scan.to_patient.tolist()
     return replace(

@@ -34,7 +34,7 @@ def label_frames(tracing: Tracing) -> np.ndarray:
 
 def write_label_map(tracing: Tracing, path: Path) -> None:
     """Write the map where the scan lies, with time along the axis that the scan has it."""
-    in_its_pixels = np.diag([*(tracing.spacing_mm or (1, 1)), 0, 0])[:3]
+    in_its_pixels = np.diag([*(tracing.spacing_mm or (1, tracing.pixel_aspect)), 0, 0])[:3]
     placed = np.array(tracing.provenance.get("to_patient", in_its_pixels), float)
     labels = label_frames(tracing).T
     if tracing.frame_count > 1 and not placed[:, 2].any():

@@ -1,5 +1,6 @@
 """3D Slicer's markups: a curve for each contour and a list of points for the landmarks."""
 
+import csv
 import json
 import re
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ SCHEMA = (
 MAX_FRAMES = 1000
 _OFF_PLANE_MM = 8.0
 _NAME = re.compile(r"(.*?)(?:[\s_-]*frame[\s_-]*(\d+))?(?:_\d+)?", re.IGNORECASE | re.DOTALL)
+_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label"
 _TO_LPS = {"LPS": (1, 1, 1), "RAS": (-1, -1, 1)}
 
 
@@ -64,6 +66,29 @@ def _add(
     found.add(name, frame or 0, pixels)
 
 
+def _content(path: Path) -> dict:
+    """Return a file's content. One in Slicer's older .fcsv format holds a single list or curve."""
+    if path.suffix.lower() != ".fcsv":
+        return json.loads(path.read_bytes())
+    lines = path.read_text("utf-8-sig", "replace").splitlines()
+    head = dict(re.findall(r"^#\s*(\w+)\s*=\s*(.*\S)", "\n".join(lines), re.MULTILINE))
+    columns = head.get("columns", _FCSV_COLUMNS).replace(" ", "").split(",")
+    body = (line for line in lines if line.strip() and not line.startswith("#"))
+    points = [
+        {"label": row["label"] or "", "position": [float(row[axis]) for axis in "xyz"]}
+        for row in csv.DictReader(body, columns)
+    ]
+    system = head.get("CoordinateSystem", "RAS")
+    names = {our_name(str(point["label"])) for point in points}
+    markup = {
+        "type": "Fiducial" if names & set(LANDMARKS) else "Curve",
+        "name": path.stem,
+        "coordinateSystem": {"0": "RAS", "1": "LPS"}.get(system, system),
+        "controlPoints": points,
+    }
+    return {"markups": [markup]}
+
+
 def _markups(path: Path, content: dict) -> list[dict]:
     """Return a file's markups with their names. Slicer saves each alone, in a file of its name."""
     name = path.name.removesuffix(".json").removesuffix(".mrk")
@@ -76,7 +101,7 @@ def join_markups(paths: Sequence[Path], joined: Path) -> None:
     content: dict = {}
     for path in paths:
         try:
-            content |= (own := json.loads(path.read_bytes()))
+            content |= (own := _content(path))
             markups += _markups(path, own)
         except ValueError, KeyError, TypeError:
             raise InputError(f"{path} holds no markups. Give .mrk.json files.") from None
@@ -85,11 +110,13 @@ def join_markups(paths: Sequence[Path], joined: Path) -> None:
 
 def read_slicer(path: Path, scan: Series | None = None) -> Collected:
     """Return the markups that are named after our structures, in the pixels of their scan."""
-    found, content = Collected(path, "Slicer markups"), json.loads(path.read_bytes())
+    found, content = Collected(path, "Slicer markups"), _content(path)
     if not scan and "vtbundle" not in content:
         raise InputError(f"{path} is in the patient's coordinates. Give its scan with --scan.")
     own = content.get("vtbundle", {})
-    affine = placement(scan.to_patient if scan else own["to_patient"])
+    # A file that Slicer has not saved again says itself where its scan was placed.
+    as_written = scan and own and own.get("pixels_sha256") == scan.digest
+    affine = placement(own["to_patient"] if as_written or not scan else scan.to_patient)
     if own.get("frame_shape"):
         found.frame_shape, found.frame_count = tuple(own["frame_shape"]), own["frame_count"]
     found.digest = own.get("pixels_sha256")
