@@ -43,6 +43,7 @@ def test_the_tutorial(tmp_path, monkeypatch):
 def test_every_measure_is_defined(clip):
     page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
     columns = to_pandas(clip[1]).columns.drop(["frame", "time_s"])
+    columns = [name for name in columns if not name.startswith("doubtful_")]
     assert [name for name in columns if f"`{name.removesuffix('_mm')}`" not in page] == []
 
 

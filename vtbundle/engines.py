@@ -30,9 +30,10 @@ class TracingEvaluator(Evaluator):
         val_handlers: Sequence | None = None,
         analysis: Analysis | None = None,
     ) -> None:
-        self._items = items = [dataset[i] for i in range(len(dataset))]
+        job = Job(Path(output_dir), analysis or Analysis())
+        self._items = items = job.placed([dataset[i] for i in range(len(dataset))])
         super().__init__(pipeline.device, items, val_handlers=val_handlers, decollate=False)
-        self.pipeline, self._job = pipeline, Job(Path(output_dir), analysis or Analysis())
+        self.pipeline, self._job = pipeline, job
         self._tally = Tally(self._job, [item["source"] for item in items])
         self.failures = self._tally.failures
         self.add_event_handler(Events.COMPLETED, self._tally.finish)

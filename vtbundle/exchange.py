@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from vtbundle.contours.conform import conform
+from vtbundle.contours.head_size import with_human_size
 from vtbundle.errors import InputError, OutputError, require
 from vtbundle.io.atomic import atomic_file
 from vtbundle.io.exchange import deeplabcut, imagej, label_map, slicer, usc_track
@@ -93,7 +94,7 @@ def read_with_scan(
         tracing = replace(
             tracing, time_s=series.time_s if series else np.arange(tracing.frame_count) / fps
         )
-    return series, tracing
+    return series, with_human_size(tracing, str(path))
 
 
 def read_tracing(source: str | Path, **options: Any) -> Tracing:

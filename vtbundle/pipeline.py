@@ -9,6 +9,7 @@ import torch
 from tqdm import tqdm
 
 from vtbundle.anatomy import FULL_LAYOUT
+from vtbundle.contours.head_size import with_human_size
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import user_error
 from vtbundle.io.repeats import new_frames, of_pixels, without_repeats
@@ -92,4 +93,4 @@ class Pipeline:
             provenance["slice"] = series.slice._asdict()
         if series.to_patient is not None:
             provenance["to_patient"] = series.to_patient.tolist()
-        return series, replace(tracing, provenance=provenance)
+        return series, with_human_size(replace(tracing, provenance=provenance), series.name)

@@ -2,36 +2,41 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from vtbundle.contours.corrections import merged
-from vtbundle.dicom_results.writing import KINDS, write_dicom_results
+from vtbundle.contours.corrections import differing_frames, merged
+from vtbundle.contours.head_size import with_human_size
+from vtbundle.dicom_results.writing import write_dicom_results
 from vtbundle.errors import InputError, OutputError, require
 from vtbundle.io.atomic import atomic_folder
 from vtbundle.io.discovery import walk
 from vtbundle.io.exchange.importing import on_scan
+from vtbundle.io.exchange.own_csv import NAMES as POINT_TABLES
 from vtbundle.io.formats import stem
+from vtbundle.io.receipts import changed_files, pixels_of, write_receipt
+from vtbundle.io.result_names import REPORT_NAME, RESULT_NAME, result_files
 from vtbundle.io.sound import sound_file
 from vtbundle.io.tables import write_table
 from vtbundle.io.textgrid import read_textgrid, write_textgrid
 from vtbundle.io.tracing_file import LaterFormatError, load_tracing, save_tracing
-from vtbundle.io.tracing_folder import RESULT_NAME
 from vtbundle.measures.events import CONSTRICTIONS
 from vtbundle.measures.intervals import Tier
 from vtbundle.measures.measuring import CIRCLE, Measures, check_area_model, measure
 from vtbundle.measures.tables import all_tables
+from vtbundle.report.facts import summary_of
+from vtbundle.report.masking import as_shown
 from vtbundle.report.overlay import write_preview
 from vtbundle.report.page import write_report
 from vtbundle.report.sheets import contact_sheets
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
-
-_SOMETIMES = ("intervals.csv", "closures.TextGrid", *(f"{kind}_[0-9].dcm" for kind in KINDS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,8 +125,38 @@ def _write_closures(measures: Measures, offset_s: float, path: Path) -> None:
     write_textgrid(tiers, edges[-1], path)
 
 
-def with_earlier_corrections(tracing: Tracing, folder: Path) -> Tracing:
-    """Return a model's tracing with the frames that people corrected in the folder's own."""
+def how_to_use(correction: Path) -> str:
+    """Return the command that measures a corrected file of a results folder."""
+    # Measuring in place rewrites the other files, so it must be the only change.
+    own = POINT_TABLES if correction.name in POINT_TABLES else (RESULT_NAME,)
+    in_place = set(changed_files(correction.parent)) <= set(own)
+    place = f"{correction.parent} --overwrite" if in_place else "FOLDER"
+    return f"vtbundle measure {correction} --scan SCAN -o {place}"
+
+
+def check_unchanged(folder: Path, changed: Sequence[str]) -> None:
+    """Refuse to write over a folder's `changed_files`."""
+    if changed:
+        remedy = f"move {'them' if changed[1:] else 'it'} away"
+        if points := [name for name in changed if name in (*POINT_TABLES, RESULT_NAME)]:
+            remedy = f"measure the correction: {how_to_use(folder / points[0])}"
+        raise OutputError(
+            f"{folder} has changes to {', '.join(changed)} that new results would replace. "
+            f"Give another -o, or {remedy}"
+        )
+
+
+def in_place_of_earlier(tracing: Tracing, digest: str, folder: Path) -> Tracing:
+    """Return what may replace a folder's results: a tracing with the frames corrected there.
+
+    Results of another scan, and changes that cannot be carried over, are refused.
+    """
+    if not result_files(folder):
+        return tracing
+    if pixels_of(folder) not in (None, digest):
+        raise OutputError(f"{folder} holds the results of another scan. Give another folder.")
+    changed = changed_files(folder)
+    check_unchanged(folder, [name for name in changed if name != RESULT_NAME])
     if not (path := folder / RESULT_NAME).is_file():
         return tracing
     try:
@@ -130,23 +165,40 @@ def with_earlier_corrections(tracing: Tracing, folder: Path) -> Tracing:
         raise OutputError(str(error)) from None
     except InputError:
         return tracing
+    if changed and not earlier.corrected.any() and differing_frames(earlier, tracing).any():
+        raise OutputError(
+            f"{path} has changed points that new results would replace. Give another -o, or "
+            f"measure those points: {how_to_use(path)}"
+        )
     if not earlier.corrected.any():
         return tracing
-    digests = (own.provenance.get("pixels_sha256") for own in (earlier, tracing))
-    if earlier.placed_by is None or earlier.own_points or len(set(digests)) > 1:
+    if earlier.frame_count != tracing.frame_count:
+        raise OutputError(f"{path} holds points of other frames. Give another -o.")
+    if not (lost := earlier.corrected & ~tracing.corrected).any():
+        return tracing
+    if earlier.placed_by is None or earlier.own_points or not pixels_of(folder):
         raise OutputError(f"{path} holds points that tracing again would lose. Give another -o.")
-    return merged(tracing, earlier, earlier.corrected)
+    times = earlier.time_s if tracing.time_s is None else tracing.time_s
+    tracing = replace(tracing, spacing_mm=tracing.spacing_mm or earlier.spacing_mm, time_s=times)
+    return merged(tracing, earlier, lost)
 
 
 def write_analysis(
-    series: Series | None, tracing: Tracing, folder: Path, analysis: Analysis, name: str
+    series: Series | None,
+    tracing: Tracing,
+    folder: Path,
+    analysis: Analysis,
+    name: str,
+    receipt: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write a results folder. Without a scan, the report shows the contours alone."""
+    """Write a results folder, over any that is there. Without a scan, the report has no images."""
     if analysis.dicom and not series:
         raise InputError(f"DICOM results of {name} need its images. Give them with --scan.")
     tiers = analysis.tiers(name, tracing.time_s)
+    shown, digest = as_shown(series, tracing), tracing.provenance.get("pixels_sha256")
+    facts = {"pixels_sha256": digest or (series and series.digest), "summary": summary_of(tracing)}
     with atomic_folder(folder) as scratch, ThreadPoolExecutor(2) as pool:
-        sheets = pool.submit(contact_sheets, series) if series else None
+        sheets = pool.submit(contact_sheets, shown) if shown else None
         sound = (
             pool.submit(sound_file, series.sound) if series and series.sound is not None else None
         )
@@ -156,19 +208,16 @@ def write_analysis(
             for title, table in all_tables(measures, tiers).items()
         ]
         pictures, audio = sheets.result() if sheets else None, sound.result() if sound else None
-        write_report(
-            series, measures, tiers, pictures, audio, name=name, path=scratch / "report.html"
-        )
-        write_preview(series, tracing, scratch / "preview.jpg")
+        write_report(series, measures, tiers, pictures, audio, scratch / REPORT_NAME)
+        write_preview(shown, tracing, scratch / "preview.jpg")
         _write_closures(measures, analysis.offset_s, scratch / "closures.TextGrid")
         save_tracing(tracing, scratch / RESULT_NAME)
         if analysis.dicom and series:
             write_dicom_results(series, measures, scratch)
         for job in jobs:
             job.result()
-        stale = [
-            p for own in _SOMETIMES for p in folder.glob(own) if not (scratch / p.name).exists()
-        ]
+        write_receipt(scratch, {**facts, **(receipt or {})})
+        stale = [path for path in result_files(folder) if not (scratch / path.name).exists()]
     for path in stale:
         path.unlink(missing_ok=True)
 
@@ -188,6 +237,7 @@ def write_results(
         textgrid=textgrid, offset_s=textgrid_offset_s, area_model=area_model, dicom=dicom
     )
     tracing = on_scan(tracing, series)
-    if not tracing.corrected.any():
-        tracing = with_earlier_corrections(tracing, Path(folder))
-    write_analysis(series, tracing, Path(folder), analysis, series.name)
+    tracing = in_place_of_earlier(
+        with_human_size(tracing, series.name), digest := series.digest, Path(folder)
+    )
+    write_analysis(series, tracing, Path(folder), analysis, series.name, {"pixels_sha256": digest})

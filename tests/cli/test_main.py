@@ -44,8 +44,8 @@ def test_a_second_run_redoes_only_what_is_unfinished_or_changed(tmp_path, clip, 
         return "".join(line.split("/")[-2] for line in lines)
 
     assert traced() == "abcd" and traced() == ""
-    np.save(tmp_path / "in/a/scan.npy", clip[0].frames[:2])
-    (tmp_path / "out/b/scan/contours.csv").write_text("frame,ti")
+    np.save(tmp_path / "in/a/scan.npy", clip[0].frames[0])
+    (tmp_path / "out/b/scan/contours.csv").unlink()
     (tmp_path / "out/c/scan/.finished").unlink()
     assert traced() == "abc" and (tmp_path / "out/index.html").read_text().count("<img") == 4
     assert traced("--spacing-mm", "2") == traced("--spacing-mm", "2", "--again") == "abcd"

@@ -56,7 +56,7 @@ def test_tracing_again_keeps_corrections_in_the_editor_and_in_a_results_folder(t
     with pytest.raises(vtbundle.VtbundleError, match="has changed since"):
         source.save(draft.tracing, source.path)
     np.save(scan, clip[0].frames[3:6])
-    assert main(command) == 1 and vtbundle.load_tracing(source.path).corrected.any()
+    assert main(command) == 0 and vtbundle.load_tracing(source.path).corrected.any()
 
 
 def test_correcting_a_contour_clears_its_own_doubt(clip):

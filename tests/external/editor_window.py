@@ -68,6 +68,8 @@ def test_drag_confirm_and_close(tmp_path, clip):
     drag(panel, tip, tip + (-3, 2))
     panel.buttons["Confirm"].click()
     assert "confirmed\nPlaced by person" in panel.status.text()
+    panel.spacing.setValue(2)
+    panel.spacing.editingFinished.emit()
     QTest.qWait(200)
     if picture := os.environ.get("VTBUNDLE_SCREENSHOT"):
         QApplication.primaryScreen().grabWindow(0).save(picture)
@@ -75,6 +77,7 @@ def test_drag_confirm_and_close(tmp_path, clip):
     assert not (tmp_path / "scan.tracing.npz").exists()
     assert close(panel, QMessageBox.StandardButton.Save)
     saved = vtbundle.load_tracing(tmp_path / "scan.tracing.npz")
+    assert saved.spacing_mm == (2, 2)
     assert saved.landmarks["VT"][frame] == pytest.approx(tip + (-3, 2), abs=0.4)
     assert (
         np.flatnonzero(saved.corrected).tolist()

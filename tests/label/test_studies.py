@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,6 +7,8 @@ from support import STUDY, write_dicom_folder, write_video
 
 import vtbundle
 from vtbundle import VtbundleError
+from vtbundle.editor.draft import Draft
+from vtbundle.editor.sources import ServedScan
 from vtbundle.label.studies import Studies
 from vtbundle.label.viewing import as_viewed
 
@@ -41,6 +44,36 @@ def test_only_confirmed_frames_are_kept_and_later_ones_join_them(studies, tmp_pa
     np.testing.assert_allclose(
         stored.contours["velum"][11], clip[1].contours["velum"][11], atol=1e-3
     )
+
+
+def test_a_label_with_some_contours_leaves_the_others(studies, tmp_path, clip):
+    studies.submit("anna/visit", saved(clip[1], tmp_path / "a.npz"), [3, 4])
+    tongue = clip[1].contours["tongue"] + 0.5
+    part = replace(clip[1], contours={"tongue": tongue}, landmarks={}).only([3])
+    assert studies.submit("anna/visit", saved(part, tmp_path / "b.npz")) == [3, 4]
+    stored = vtbundle.load_tracing(studies.label_path("anna/visit"))
+    for name in ("velum", "UT", "VT"):
+        assert np.array_equal(stored.lines[name][3:5], clip[1].lines[name][3:5])
+    assert np.array_equal(stored.contours["tongue"][3], tongue[3])
+    assert np.array_equal(stored.landmarks["TT"][3:5], [tongue[3, 7], clip[1].landmarks["TT"][4]])
+
+
+def test_a_landmark_that_the_editor_deletes_leaves_the_label(studies, tmp_path, clip):
+    studies.submit("anna/visit", saved(clip[1], tmp_path / "a.npz"), [3, 4])
+    server = SimpleNamespace(
+        image=lambda name, _: studies.image(name),
+        label=lambda name, _: studies.label_path(name),
+        trace=lambda *_: tmp_path / "a.npz",
+        submit=studies.submit,
+        withdraw=studies.withdraw,
+    )
+    draft = Draft((scan := ServedScan(server, "anna/visit")).open(), "anna")
+    draft.remove(3, [i for i, own in enumerate(draft.handles(3)) if ("UT", 0) in own.slots])
+    draft.confirm(3)
+    assert scan.submit(draft.tracing, "anna") == (1, 0)
+    stored = vtbundle.load_tracing(studies.label_path("anna/visit"))
+    assert np.isnan(stored.landmarks["UT"][3:5, 0]).tolist() == [True, False]
+    assert np.flatnonzero(stored.traced).tolist() == [3, 4]
 
 
 def test_a_bad_label_is_refused_and_changes_nothing(studies, tmp_path, clip):

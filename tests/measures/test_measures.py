@@ -98,6 +98,15 @@ def test_the_body_location_runs_on_down_the_pharynx():
     assert values["tongue_body_location"][0] == pytest.approx(120 - 16 + 40, abs=1e-3)
 
 
+def test_a_long_contact_is_located_at_its_middle():
+    tracing = tracing_of()
+    tracing.contours["tongue"][0, 17:24, 1] = 50
+    middle = tracing.contours["tongue"][0, 20, 0]
+    assert measure(tracing).values["tongue_body_location"][0] == pytest.approx(
+        middle - 16, abs=0.01
+    )
+
+
 @pytest.mark.parametrize("mirror", [1, -1])
 def test_head_coordinates_undo_a_nod(mirror):
     flip = np.diag([mirror, 1, 1])

@@ -8,10 +8,11 @@ from support import write_textgrid
 
 from vtbundle import Series, Tracing, write_results
 from vtbundle.report import sheets
+from vtbundle.report.facts import Summary
 from vtbundle.report.index import Entry, write_index
 from vtbundle.series import SOUND_RATE
 
-NAME = "<img src=x onerror=alert(1)>&$title.png"
+NAME = "<img src=x onerror=alert(1)>&$title+100%.png"
 
 
 @pytest.fixture
@@ -27,13 +28,12 @@ def page_path(tmp_path):
         spacing_mm=series.spacing_mm,
         time_s=series.time_s,
     )
-    write_results(series, tracing, tmp_path)
-    return tmp_path / "report.html"
+    write_results(series, tracing, tmp_path / NAME)
+    return tmp_path / NAME / "report.html"
 
 
-def test_a_file_name_stays_text(page_path):
-    page = page_path.read_text()
-    assert "<img" not in page and "&lt;img src=x onerror=alert(1)&gt;&amp;$title.png" in page
+def test_a_report_stores_no_name(page_path):
+    assert "onerror" not in page_path.read_text()
 
 
 def test_a_long_clip_is_shown_smaller_and_then_thinned(monkeypatch):
@@ -122,7 +122,7 @@ def test_in_a_browser_the_index_leads_to_a_still_with_its_measures(page, tmp_pat
 
     name = Path("<b>a #1?")
     write_results(Series(clip[0].frames[0]), clip[1].of_frame(0), tmp_path / name)
-    page.goto(write_index([Entry(name, "1 of 1")], [NAME], tmp_path).as_uri())
+    page.goto(write_index([Entry(name, Summary("1 of 1"))], [NAME], tmp_path).as_uri())
     expect(page.locator("#failures")).to_have_text(NAME)
     page.get_by_text(str(name)).click()
     expect(page.locator("#rulers")).to_be_checked()

@@ -135,6 +135,8 @@ def _edit_arguments(add: Callable[..., Any]) -> None:
     )
     add("--tracing", metavar="FILE", type=Path, help="(default: <scan>.tracing.npz beside it)")
     add("--bundle", **_BUNDLE)
+    add("--spacing-mm", **_SPACING)
+    add("--fps", **_FPS)
     add(
         "--server", metavar="URL", nargs="?", const=_SERVER, help=f"work on MONAI Label ({_SERVER})"
     )

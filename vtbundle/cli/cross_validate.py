@@ -7,7 +7,8 @@ from pathlib import Path
 from vtbundle.cli.evaluate import evaluate
 from vtbundle.datasets.traced import labels_by_speaker, read_speakers
 from vtbundle.errors import BundleError, InputError
-from vtbundle.io.tracing_folder import RESULT_NAME, read_with_any_scan, scan_beside, scan_name
+from vtbundle.io.result_names import result_files
+from vtbundle.io.tracing_folder import read_with_any_scan, scan_beside, scan_name
 from vtbundle.results import write_results
 from vtbundle.series import Spacing
 from vtbundle.tracer import Tracer, bundle_root
@@ -31,7 +32,8 @@ def split_speakers(speakers: Sequence[str], folds: int | None) -> list[list[str]
 
 def _trace(tracer: Tracer, label: Path, folder: Path, spacing_mm: Spacing | None) -> None:
     scan, spacing_mm = scan_beside(label), spacing_mm or read_with_any_scan(label).spacing_mm
-    (folder / RESULT_NAME).unlink(missing_ok=True)  # Earlier weights must not stand in for a miss.
+    for path in result_files(folder):
+        path.unlink()  # Earlier weights must not stand in for a miss.
     try:
         item = {"source": scan, "spacing_mm": spacing_mm, "sequence": True}
         write_results(*tracer.pipeline(item, progress=True), folder)

@@ -6,6 +6,7 @@ import os
 import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from vtbundle.errors import InputError, require
 from vtbundle.io.exchange.slicer import join_markups
@@ -57,6 +58,8 @@ def submit(files: list[Path], scan: str, frames: list[range] | None, server: str
     return 0
 
 
-def edit(scan: Path | None, tracing: Path | None, bundle: str | None, server: str | None) -> int:
+def edit(
+    scan: Path | None, tracing: Path | None, bundle: str | None, server: str | None, **scale: Any
+) -> int:
     """Open the editor, and return when its window closes."""
-    return require("vtbundle.editor.window", "editor").run(scan, tracing, bundle, server)
+    return require("vtbundle.editor.window", "editor").run(scan, tracing, bundle, server, **scale)

@@ -10,7 +10,10 @@ from vtbundle.batch import Job, Tally
 from vtbundle.datasets.scans import ScanDataset
 from vtbundle.errors import VtbundleError, require
 from vtbundle.io.atomic import atomic_file
+from vtbundle.io.discovery import find_scans
 from vtbundle.io.nifti import write_nifti
+from vtbundle.io.places import placed
+from vtbundle.io.result_names import REPORT_NAME
 from vtbundle.results import Analysis
 from vtbundle.series import Spacing
 from vtbundle.simulator import simulate
@@ -52,7 +55,7 @@ def trace(
     job = Job(output, Analysis(**analysis), tracer.fingerprint, again)
     with ExitStack() as downloads:
         paths, failures = _on_disk(inputs, downloads)
-        items = list(ScanDataset(paths, spacing_mm, fps, sequence, replace_headers).data)
+        items = job.placed(ScanDataset(paths, spacing_mm, fps, sequence, replace_headers).data)
         tally = Tally(job, [item["source"] for item in items])
         for message in failures:
             tally.fail(message)
@@ -75,5 +78,6 @@ def demo(output: Path) -> int:
         write_nifti(series, file)
     status = trace([clip], output)
     if status == 0:
-        print(f"Open {(output / 'simulated/report.html').absolute()}")
+        (scan,) = placed(find_scans([clip]), output)
+        print(f"Open {(output / scan.output / REPORT_NAME).absolute()}")
     return status

@@ -75,6 +75,34 @@ def merged(base: Tracing, other: Tracing, frames: np.ndarray) -> Tracing:
     return replace(base, **parts)
 
 
+def differing_frames(first: Tracing, second: Tracing) -> np.ndarray:
+    """Return whether each frame of the first tracing has other points in the second."""
+    own, theirs = first.lines, second.lines
+    if {n: xy.shape for n, xy in own.items()} != {n: xy.shape for n, xy in theirs.items()}:
+        return np.ones(first.frame_count, bool)
+    alike = [np.isclose(own[n], theirs[n], 0, 0, equal_nan=True).all((1, 2)) for n in own]
+    return ~np.all([np.ones(first.frame_count, bool), *alike], 0)
+
+
+def completed(label: Tracing, stored: Tracing) -> Tracing:
+    """Return a label that has, in its own frames, the stored structures that it leaves out."""
+    lines, traced = {name: xy.copy() for name, xy in label.lines.items()}, label.traced
+    drawn = {n: xy for n, xy in label.contours.items() if xy.shape[1] == CONTOUR_POINTS[n]}
+    for name, old in stored.lines.items():
+        new = lines.setdefault(name, np.full_like(old, np.nan))
+        for part in (part for part in PARTS_OF[name] if part != name and part in drawn):
+            lacking = np.isnan(new).all((1, 2))  # A landmark moves with its contour.
+            new[lacking, 0] = drawn[part][lacking, ANCHORS[part][name]]
+        if new.shape == old.shape:
+            lacking = traced & np.isnan(new).all((1, 2))
+            new[lacking] = old[lacking]
+    return replace(
+        label,
+        contours={name: xy for name, xy in lines.items() if name in CONTOUR_POINTS},
+        landmarks={name: xy[:, 0] for name, xy in lines.items() if name not in CONTOUR_POINTS},
+    )
+
+
 def edited(saved: Tracing, tables: Tracing) -> Tracing:
     """Return a saved tracing with the changes that someone made in its tables.
 

@@ -7,6 +7,10 @@ import numpy as np
 
 from vtbundle.anatomy import PARTS_OF
 from vtbundle.contours.corrections import frames_to_review, merged, with_history
+from vtbundle.contours.head_size import size_refusal, with_human_size
+from vtbundle.errors import InputError
+from vtbundle.io.options import pixel_size
+from vtbundle.series import Spacing
 from vtbundle.tracing import NAMED_GROUPS, Tracing
 
 type Slot = tuple[str, int]  # A contour and one of its points, or a landmark and 0.
@@ -57,6 +61,19 @@ class Draft:
     def doubted(self, frame: int) -> list[str]:
         """Return the parts that the model doubts, and nobody has corrected or confirmed."""
         return [] if self.confirmed[frame] else self._tracing.doubted(frame)
+
+    def set_scale(self, spacing_mm: Spacing | None = None, fps: float | None = None) -> None:
+        """Take a pixel size, unless no head has the size that it gives, or a frame rate."""
+        tracing = self._tracing
+        if spacing_mm is not None:
+            size = pixel_size("The scan", spacing_mm, tracing.pixel_aspect)
+            tracing = with_human_size(replace(tracing, spacing_mm=size), "The scan")
+            if refusal := size_refusal(tracing):
+                raise InputError(f"That is no person's size: {refusal}. Give the true size.")
+        if fps is not None:
+            tracing = replace(tracing, time_s=np.arange(tracing.frame_count) / fps)
+        self._tracing = tracing  # It shares its arrays with the one before.
+        self.unsaved |= spacing_mm is not None or fps is not None
 
     def handles(self, frame: int) -> list[Handle]:
         """Return a frame's handles."""

@@ -51,6 +51,13 @@ class Panel(QtWidgets.QWidget):
         self._row({"Next doubtful": self.next_doubtful, "Confirm": self.confirm})
         self._row({"Undo": self.undo, "Copy nearest": self.copy_nearest})
         self._form.addRow("Neighbours pulled along", self.reach)
+        self.spacing = QtWidgets.QDoubleSpinBox()
+        self.spacing.setRange(0, 20)
+        self.spacing.setDecimals(3)
+        self.spacing.setSpecialValueText("unknown")
+        self.spacing.setKeyboardTracking(False)
+        self.spacing.editingFinished.connect(partial(self._attempt, self._take_spacing))
+        self._form.addRow("Pixel width, mm", self.spacing)
         self._row({"Save": self.save, "Save as": partial(self.save, True)})
         self._row({"Trace again": self.trace_again})
         self._form.addRow("MONAI Label", self.url)
@@ -108,9 +115,22 @@ class Panel(QtWidgets.QWidget):
             f"{draft.confirmed.sum()} of {len(draft.confirmed)} frames confirmed"
         )
 
-    def open(self, scan: LocalScan | ServedScan) -> None:
-        """Show a scan in place of the present one, at its first frame to check."""
+    def _take_spacing(self) -> None:
+        if not self.layers:
+            return
+        own, width = self.layers.draft.tracing, self.spacing.value()
+        try:
+            if width and width != round((own.spacing_mm or (0,))[0], 3):
+                self.layers.draft.set_scale((width, width * own.pixel_aspect))
+        finally:
+            self.spacing.setValue((self.layers.draft.tracing.spacing_mm or (0,))[0])
+            self._show_status()
+
+    def open(self, scan: LocalScan | ServedScan, **scale: Any) -> None:
+        """Show a scan at its first frame to check, with any `spacing_mm` and `fps` given."""
         draft = Draft(scan.open(), getpass.getuser())
+        draft.set_scale(**scale)
+        self.spacing.setValue((draft.tracing.spacing_mm or (0,))[0])
         if self.layers:
             self.layers.close()
         self.scan, self.layers = scan, Layers(self.viewer, scan.series, draft, self._show_status)

@@ -9,11 +9,10 @@ from vtbundle.contours.conform import conform
 from vtbundle.contours.corrections import merged, with_history
 from vtbundle.errors import InputError, OutputError
 from vtbundle.io.exchange.importing import import_tracing
-from vtbundle.io.formats import stem
 from vtbundle.io.label_server import LabelServer
 from vtbundle.io.reading import read_series
 from vtbundle.io.tracing_file import load_tracing, save_tracing
-from vtbundle.io.tracing_folder import LABEL_SUFFIX
+from vtbundle.io.tracing_folder import label_beside
 from vtbundle.tracing import Tracing
 
 
@@ -30,8 +29,7 @@ class LocalScan:
 
     def __init__(self, scan: Path, tracing: Path | None = None, bundle: str | None = None) -> None:
         self.series, self.name, self._bundle = read_series(scan, sequence=True), scan.name, bundle
-        home = scan.resolve() if scan.is_dir() else scan
-        beside = home.with_name((home.name if home.is_dir() else stem(home)) + LABEL_SUFFIX)
+        beside = label_beside(scan)
         self._start = tracing or beside
         self.path: Path | None = self._start if self._start.suffix == ".npz" else beside
         if self.path != self._start and beside.exists():
@@ -100,6 +98,12 @@ class ServedScan:
         same = np.isclose(conform(tracing), conform(self._sent), 0, 0, equal_nan=True).all((1, 2))
         now, before = tracing.labels.traced, self._sent.labels.traced
         new, gone = (np.flatnonzero(f).tolist() for f in (now & ~(before & same), before & ~now))
+        # The server keeps what a label leaves out, so a frame with a deletion is first withdrawn.
+        deleted, lines = np.zeros(len(now), bool), tracing.lines
+        for name, xy in self._sent.lines.items():
+            deleted |= np.isfinite(xy).any((1, 2)) & np.isnan(lines.get(name, xy)).all((1, 2))
+        if renewed := np.flatnonzero(now & before & deleted).tolist():
+            self.server.withdraw(self.name, renewed)
         if new:
             with TemporaryDirectory() as folder:
                 save_tracing(tracing, path := Path(folder, "label.tracing.npz"))

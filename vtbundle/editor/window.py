@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import napari
 
@@ -17,6 +18,7 @@ def open_editor(
     tracing: Path | None = None,
     bundle: str | None = None,
     server: str | None = None,
+    **scale: Any,
 ) -> Panel:
     """Show a scan, or the server's next sample, or an empty editor."""
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
@@ -38,12 +40,14 @@ def open_editor(
     if server:
         panel.url.setText(server)
     if source:
-        panel.open(source)
+        panel.open(source, **scale)
     return panel
 
 
-def run(scan: Path | None, tracing: Path | None, bundle: str | None, server: str | None) -> int:
+def run(
+    scan: Path | None, tracing: Path | None, bundle: str | None, server: str | None, **scale: Any
+) -> int:
     """Run the editor until its window closes."""
-    open_editor(scan, tracing, bundle, server)
+    open_editor(scan, tracing, bundle, server, **scale)
     napari.run()
     return 0

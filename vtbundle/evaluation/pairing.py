@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vtbundle.errors import InputError
+from vtbundle.io.receipts import corrected_table
 from vtbundle.io.tracing_folder import (
     find_tracings,
     is_result,
@@ -49,6 +50,23 @@ def _described(name: Path, path: Path) -> _File:
             return _File(path, name, series.digest, tracing.spacing_mm)
     tracing = read_with_any_scan(path)
     return _File(path, name, tracing.provenance.get("pixels_sha256"), tracing.spacing_mm)
+
+
+def _files(root: Path) -> list[_File]:
+    """Return the tracings in a folder. Where a person corrected a table, that is the tracing."""
+    files = []
+    for name, path in find_tracings(root).items():
+        if root.is_dir() and (table := corrected_table(path)):
+            _log.info("%s was corrected, and is scored in place of %s.", table, path.name)
+            path = table
+        elif root.is_file():
+            with suppress(InputError):
+                if table := corrected_table(path):
+                    _log.warning(
+                        "%s lacks the corrections in %s. Name that to score them.", path, table
+                    )
+        files.append(_described(name, path))
+    return files
 
 
 def _shared_ending(a: Path, b: Path) -> int:
@@ -96,7 +114,7 @@ def _partners(references: list[_File], predictions: list[_File]) -> dict[_File, 
 
 
 def _paired(predicted: Path, reference: Path, references: list[_File]) -> dict[_File, _File]:
-    predictions = [_described(*entry) for entry in find_tracings(predicted).items()]
+    predictions = _files(predicted)
     if len(references) == len(predictions) == 1 and (predicted.is_file() or reference.is_file()):
         return {references[0]: predictions[0]}
     partners = _partners(references, predictions)
@@ -145,7 +163,7 @@ def pair_files(
     A speaker is a folder directly in `reference`. Tracings that lie in none share one speaker.
     `spacing_mm` replaces the files' pixel size.
     """
-    references = [_described(*entry) for entry in find_tracings(reference).items()]
+    references = _files(reference)
     home = (reference.parent if reference.is_file() else reference).resolve().name
     owners = {file: file.name.parts[0] if file.name.parent.parts else home for file in references}
     known = dict.fromkeys(owners.values())

@@ -16,6 +16,7 @@ from vtbundle.io.archives import Member, members
 from vtbundle.io.dicom import File, is_dicom
 from vtbundle.io.dicom_series import Group, as_sequences, group_series
 from vtbundle.io.formats import Format, format_of, stem
+from vtbundle.io.result_names import is_result_file
 
 _LABEL_NAME = re.compile("mask|seg|label|roi", re.IGNORECASE)
 
@@ -30,6 +31,7 @@ class Scan:
         output: Where its results go, below the output folder.
         found_in: The folder or archive that was searched, unless the files were named.
         unwanted: Why a search passes over it, as the rest of a sentence, or "".
+        asked_for: What `output` would be, had no other scan taken that.
     """
 
     source: Path | str
@@ -37,6 +39,7 @@ class Scan:
     output: Path
     found_in: Path | None = None
     unwanted: str = ""
+    asked_for: Path | None = None
 
     @property
     def stamp(self) -> str:
@@ -44,7 +47,9 @@ class Scan:
         paths = (file.archive if isinstance(file, Member) else file for file in self.files)
         stats = [(str(path.absolute()), path.stat()) for path in dict.fromkeys(paths)]
         changes = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-        return hashlib.sha256(repr((changes, self.output)).encode()).hexdigest()[:20]
+        return hashlib.sha256(repr((changes, self.asked_for or self.output)).encode()).hexdigest()[
+            :20
+        ]
 
 
 def natural_key(path: Path) -> list[list[str | int]]:
@@ -85,6 +90,8 @@ def _holds_dicom(path: Path) -> bool:
 def _kind_of(path: Path, root: Path | None, sequence: bool) -> str | None:
     """Return "alone", "sequence", "dicom", "archive" or "empty", or None for a stray."""
     try:
+        if root and is_result_file(path):
+            return None
         if kind := format_of(path):
             if root and _is_stray(path, root, kind):
                 return None
@@ -109,6 +116,10 @@ def _kind_of(path: Path, root: Path | None, sequence: bool) -> str | None:
 
 def _name_of(folder: Path) -> str:
     return Path(os.path.abspath(folder)).name or "scan"  # noqa: PTH100 (keeps a link's name)
+
+
+def _folder_output(folder: Path, root: Path | None) -> Path:
+    return (folder.relative_to(root).parent if root else Path()) / _name_of(folder)
 
 
 def _alone(path: Path, root: Path | None) -> Scan:
@@ -137,7 +148,7 @@ def _series(
         source = paths[0] if len(paths) == 1 else folder
         label = f"{source}{_numbered(group)}" if crowds[folder] > 1 else source
         unwanted = group.identity.unwanted if root and group.identity else ""
-        yield Scan(label, tuple(paths), Path(_name_of(folder)), root, unwanted)
+        yield Scan(label, tuple(paths), _folder_output(folder, root), root, unwanted)
 
 
 def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator[Scan]:
@@ -158,7 +169,7 @@ def _scans(files: Iterable[Path], root: Path | None, sequence: bool) -> Iterator
     for path in sorted(kinds["sequence"], key=natural_key):
         folders[path.parent].append(path)
     for folder, paths in folders.items():
-        output = (folder.relative_to(root).parent if root else Path()) / _name_of(folder)
+        output = _folder_output(folder, root)
         yield Scan(folder, tuple(paths), output, root) if paths[1:] else _alone(paths[0], root)
     series = list(_series(kinds["dicom"], kinds["empty"], root, sequence))
     yield from series
@@ -204,7 +215,8 @@ def _without_collisions(scans: list[Scan]) -> list[Scan]:
         while number > 1 and f"{key}-{number}" in wanted:
             number += 1
         last[key] = number
-        result.append(replace(scan, output=Path(f"{scan.output}-{number}")) if number > 1 else scan)
+        numbered = replace(scan, output=Path(f"{scan.output}-{number}"), asked_for=scan.output)
+        result.append(numbered if number > 1 else scan)
     return result
 
 

@@ -12,11 +12,11 @@ from vtbundle.io.exchange.own_csv import NAMES as CSV_NAMES
 from vtbundle.io.exchange.own_csv import pair_of
 from vtbundle.io.formats import format_of, is_stray, stem
 from vtbundle.io.reading import read_series
+from vtbundle.io.result_names import RESULT_NAME
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
 LABEL_SUFFIX = ".tracing.npz"
-RESULT_NAME = "tracing.npz"
 
 
 def _is_scan_file(path: Path) -> bool:
@@ -35,6 +35,12 @@ def scan_name(tracing: Path) -> Path:
         return tracing.parent
     scan = tracing.with_name(label_stem(tracing) or tracing.name)
     return scan.with_name(stem(scan)) if _is_scan_file(scan) else scan
+
+
+def label_beside(scan: Path) -> Path:
+    """Return where the editor saves the tracing of a scan's file or folder."""
+    home = scan.resolve() if scan.is_dir() else scan
+    return home.parent / ((home.name if home.is_dir() else stem(home)) + LABEL_SUFFIX)
 
 
 def scans_beside(label: Path) -> list[Path]:

@@ -20,7 +20,13 @@ from typing import Any
 import numpy as np
 
 from vtbundle.contours.conform import as_ours
-from vtbundle.contours.corrections import frames_to_review, merged, sureness, with_history
+from vtbundle.contours.corrections import (
+    completed,
+    frames_to_review,
+    merged,
+    sureness,
+    with_history,
+)
 from vtbundle.datasets.labels import items_of
 from vtbundle.errors import InputError
 from vtbundle.finetuning import finetune
@@ -183,7 +189,9 @@ class Studies:
         except InputError as error:
             raise InputError(str(error).replace(str(upload), "The label")) from None
         if path.exists():
-            label = merged(self._label_on(name, series, path), label, chosen)
+            stored = self._label_on(name, series, path)
+            stored = replace(stored, spacing_mm=label.spacing_mm or stored.spacing_mm)
+            label = merged(stored, completed(label, stored), chosen)
         save_tracing(label, path)
         return np.flatnonzero(label.traced).tolist()
 

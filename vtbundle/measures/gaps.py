@@ -104,13 +104,25 @@ def approaches(shapes: Shapes) -> dict[str, Approach]:
     return pairs
 
 
+def _middle_of_contact(pair: Approach, tongue: np.ndarray, wall: Seen, mm: float) -> np.ndarray:
+    """Return a gap's place on the wall or, for a contact, that of its middle point."""
+    place = pair.place.copy()
+    if len(closed := np.flatnonzero(pair.gap == 0)):
+        near = feet(tongue[closed], wall.lines[closed])
+        touching = (np.abs(near.point - tongue[closed]) < TOUCHING_MM * mm).cumsum(1)
+        middle = near.place[np.arange(len(closed)), (2 * touching >= touching[:, -1:]).argmax(1)]
+        place[closed] = np.where(touching[:, -1] > 2, middle, place[closed])
+    return place
+
+
 def locations(shapes: Shapes, pairs: dict[str, Approach]) -> dict[str, np.ndarray]:
     """Return how far along the outer wall from UT the tongue's tip and body come closest to it."""
     front = _tip_wall(shapes)
     tooth = feet(shapes.landmark("UT")[:, None], front.lines[:, :13])
     start = np.where(at_cut(tooth.point[:, 0], front)[:, None], np.nan, tooth.place)
     found = {}
-    for part, wall in (("tip", front), ("body", _body_wall(shapes))):
-        arc, place = arc_of(wall.lines), pairs[f"tongue_{part}_degree"].place[:, None]
+    for part, points, wall in (("tip", _TIP, front), ("body", _BODY, _body_wall(shapes))):
+        pair, tongue = pairs[f"tongue_{part}_degree"], shapes.ours("tongue")[:, points]
+        arc, place = arc_of(wall.lines), _middle_of_contact(pair, tongue, wall, shapes.mm)[:, None]
         found[f"tongue_{part}_location"] = (along_index(arc, place) - along_index(arc, start))[:, 0]
     return found

@@ -8,6 +8,7 @@ import numpy as np
 from vtbundle.anatomy import COLOURS
 from vtbundle.errors import InputError, require
 from vtbundle.io.exchange.importing import on_scan
+from vtbundle.report.masking import as_shown
 from vtbundle.report.overlay import AMBER, middle_frame, pixel_aspect, warning_of
 from vtbundle.report.sheets import shown, window
 from vtbundle.series import Series
@@ -38,7 +39,7 @@ def plot(
         )
     ax = ax or require("matplotlib.pyplot", "analysis").gca()
     rows, columns = tracing.frame_shape
-    if series:
+    if series := as_shown(series, tracing):
         image = shown(series.frames[frame], window(series.frames))
         ax.imshow(np.asarray(image), cmap="gray", vmin=0, vmax=255, interpolation="bicubic")
     ink = "white" if series else "black"

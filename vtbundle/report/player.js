@@ -71,6 +71,13 @@ byId("airway").hidden = !data.mostArea;
 byId("doubt").hidden = !doubtful.size;
 byId("span").hidden = !data.times;
 
+// A report gets mailed, so it stores no name. In its results folder, it shows that folder's.
+const [folder, file] = location.pathname.split("/").slice(-2);
+if (folder && file === "report.html") {
+  byId("name").textContent = new URLSearchParams(`name=${folder.replace(/[+&]/g, encodeURIComponent)}`).get("name");
+  document.title = `${byId("name").textContent} · vtbundle`;
+}
+
 slider.max = data.count - 1;
 slider.value = [...Array(data.count).keys()].find((frame) => !untraced.has(frame)) ?? 0;
 slider.oninput = () => goTo(slider.valueAsNumber);

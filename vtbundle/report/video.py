@@ -7,6 +7,7 @@ import av
 import numpy as np
 
 from vtbundle.io.sound import mux_sound
+from vtbundle.report.masking import as_shown
 from vtbundle.report.overlay import Overlay
 from vtbundle.series import SOUND_RATE, Series
 from vtbundle.tracing import Tracing
@@ -17,7 +18,10 @@ _UNTIMED_FPS = 25
 
 def write_video(series: Series | None, tracing: Tracing, path: Path) -> None:
     """Write the frames from the first traced one to the last, each at its own time."""
-    overlay, traced = Overlay(series, tracing, 600), np.flatnonzero(tracing.traced)
+    overlay, traced = (
+        Overlay(as_shown(series, tracing), tracing, 600),
+        np.flatnonzero(tracing.traced),
+    )
     times, timed = np.arange(tracing.frame_count + 1) / _UNTIMED_FPS, False
     if tracing.time_s is not None and tracing.frame_count > 1 and np.diff(tracing.time_s).min() > 0:
         times, timed = tracing.time_s, True

@@ -95,10 +95,11 @@ def on_scan(tracing: Tracing, scan: Series, name: str | Path = "The tracing") ->
     provenance |= of_pixels(scan, new_frames(scan.frames))
     if scan.to_patient is not None:
         provenance["to_patient"] = scan.to_patient.tolist()
+    refused = provenance.get("refused_spacing", {}).get("given_mm") == list(scan.spacing_mm or ())
     return replace(
         tracing,
         frame_shape=shape,
-        spacing_mm=tracing.spacing_mm or scan.spacing_mm,
+        spacing_mm=tracing.spacing_mm or (None if refused else scan.spacing_mm),
         time_s=scan.time_s if tracing.time_s is None else tracing.time_s,
         provenance=provenance,
     )
