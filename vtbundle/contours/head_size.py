@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 def _implied_size(tracing: Tracing) -> np.ndarray | None:
     """Return the pixel size (x, y) of an average head, if enough of one is traced to tell."""
     traced, sizes = np.flatnonzero(tracing.traced), []
-    for frame in traced[len(traced) // 6 :: len(traced) // 3 + 1]:
+    for frame in traced[len(traced) // 6 :: len(traced) // 3 + 1].tolist():
         own = tracing.of_frame(frame)
         contours, landmarks = (
             sum(np.isfinite(xy).any() for xy in kind.values())
