@@ -20,6 +20,7 @@ from vtbundle.io.exchange import deeplabcut, imagej, label_map, slicer, usc_trac
 from vtbundle.io.exchange.importing import import_tracing, on_scan
 from vtbundle.io.options import pixel_size
 from vtbundle.io.reading import Source, read_series
+from vtbundle.io.receipts import corrected_table
 from vtbundle.io.tables import is_flag, write_table
 from vtbundle.io.tracing_file import save_tracing
 from vtbundle.io.tracing_folder import RESULT_NAME, find_tracings, is_result, scans_beside
@@ -83,6 +84,10 @@ def read_with_scan(
     if scan is not None:
         series = read_series(scan, spacing_mm=spacing_mm, fps=fps, sequence=True)
     tracing = import_tracing(path, series, shift_frames, landmarks)
+    if path == Path(source):
+        with suppress(InputError):
+            if table := corrected_table(path):
+                _log.warning("%s lacks the corrections in %s. Name that to use them.", path, table)
     if series and tracing.provenance.get("pixels_sha256", series.digest) != series.digest:
         _log.warning("%s was traced on other pixels than %s.", path, series.name)
     if spacing_mm is not None:

@@ -93,4 +93,5 @@ class Pipeline:
             provenance["slice"] = series.slice._asdict()
         if series.to_patient is not None:
             provenance["to_patient"] = series.to_patient.tolist()
-        return series, with_human_size(replace(tracing, provenance=provenance), series.name)
+        tracing = replace(tracing, provenance=provenance).as_the_models()
+        return series, with_human_size(tracing, series.name)

@@ -165,16 +165,17 @@ def in_place_of_earlier(tracing: Tracing, digest: str, folder: Path) -> Tracing:
         raise OutputError(str(error)) from None
     except InputError:
         return tracing
-    if changed and not earlier.corrected.any() and differing_frames(earlier, tracing).any():
+    if changed and not earlier.claimed.any() and differing_frames(earlier, tracing).any():
         raise OutputError(
             f"{path} has changed points that new results would replace. Give another -o, or "
             f"measure those points: {how_to_use(path)}"
         )
-    if not earlier.corrected.any():
+    if not (corrected := earlier.corrected).any():
         return tracing
     if earlier.frame_count != tracing.frame_count:
         raise OutputError(f"{path} holds points of other frames. Give another -o.")
-    if not (lost := earlier.corrected & ~tracing.corrected).any():
+    # A program that shifts all of a model's points has not seen what a person corrected.
+    if not (lost := (corrected & ~tracing.corrected) | (earlier.claimed & ~tracing.claimed)).any():
         return tracing
     if earlier.placed_by is None or earlier.own_points or not pixels_of(folder):
         raise OutputError(f"{path} holds points that tracing again would lose. Give another -o.")

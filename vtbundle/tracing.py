@@ -1,5 +1,6 @@
 """`Tracing`: contours and landmarks over the frames of one scan, as a result or as a label."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +17,7 @@ NAMED_GROUPS = {
     **dict.fromkeys(("contours", "landmarks", "confidence", "contour_confidence"), np.nan),
     "doubts": False,
 }
-BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": ""}
+BY_FRAME = {"doubtful": False, "confirmed": False, "placed_by": "", "model_checksum": 0}
 
 
 def _checked(
@@ -71,6 +72,7 @@ class Tracing:
         confirmed: Whether a person vouches for each frame. If given, only those are labels.
         placed_by: Who or what placed each frame's points, such as "person: anna". If None, the
             provenance says.
+        model_checksum: Of each frame's points as a model gave them, or 0. It tells later changes.
         spacing_mm: Pixel size along (x, y), or None if unknown.
         time_s: Seconds from the first frame to each frame, or None if unknown.
         provenance: Who or what made it, as plain JSON values.
@@ -86,6 +88,7 @@ class Tracing:
     doubts: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
     confirmed: np.ndarray | None = field(default=None, repr=False)
     placed_by: np.ndarray | None = field(default=None, repr=False)
+    model_checksum: np.ndarray | None = field(default=None, repr=False)
     spacing_mm: tuple[float, float] | None = None
     time_s: np.ndarray | None = field(default=None, repr=False)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -175,6 +178,18 @@ class Tracing:
         doubtful = np.any([np.zeros(self.frame_count, bool), *flags], 0)
         return replace(self, doubts=dict(doubts), doubtful=doubtful)
 
+    def _checksums(self) -> np.ndarray:
+        """Return a number above 0 for each frame's points. Missing ones do not count."""
+        sums, lines = [], list(self.lines.values()) or [np.empty((self.frame_count, 0, 2))]
+        for start in range(0, self.frame_count, 1024):
+            points = np.concatenate([xy[start : start + 1024] for xy in lines], 1)
+            sums += [1 + zlib.crc32(own[np.isfinite(own)].tobytes()) for own in points]
+        return np.array(sums, int)
+
+    def as_the_models(self) -> Tracing:
+        """Return the tracing with a record that a model gave these very points."""
+        return replace(self, model_checksum=self._checksums())
+
     def doubt(self, *names: str) -> np.ndarray:
         """Return whether any of these contours or landmarks is in doubt in each frame."""
         flags = [self.doubts[part] for name in names for part in PARTS_OF[name] if self.doubts]
@@ -199,6 +214,13 @@ class Tracing:
     @property
     def corrected(self) -> np.ndarray:
         """Whether each frame holds what no model could make again."""
+        if (recorded := self.model_checksum) is None:
+            return self.claimed
+        return self.claimed | ((recorded > 0) & (recorded != self._checksums()))
+
+    @property
+    def claimed(self) -> np.ndarray:
+        """Whether each frame is on record as no model's, which a program's changes are not."""
         if self.placed_by is None:
             by_model = np.full(self.frame_count, self.provenance.get("origin") == "model")
             own = self.traced & ~by_model

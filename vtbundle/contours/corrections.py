@@ -7,7 +7,7 @@ import numpy as np
 from vtbundle.anatomy import ANCHORS, CONTOUR_POINTS, PARTS_OF
 from vtbundle.contours.conform import conform
 from vtbundle.errors import InputError
-from vtbundle.tracing import NAMED_GROUPS, Tracing
+from vtbundle.tracing import BY_FRAME, NAMED_GROUPS, Tracing
 
 _LEAST_SURE = 0.2  # The share of a clip from which frames are offered, if few are flagged.
 
@@ -69,7 +69,7 @@ def merged(base: Tracing, other: Tracing, frames: np.ndarray) -> Tracing:
         parts[group] = {
             name: mixed(own.get(name), theirs.get(name), empty) for name in own | theirs
         }
-    for name in ("doubtful", "confirmed", "placed_by"):
+    for name in BY_FRAME:
         if getattr(base, name) is not None or getattr(other, name) is not None:
             parts[name] = mixed(getattr(base, name), getattr(other, name), False)
     return replace(base, **parts)

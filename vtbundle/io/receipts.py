@@ -60,7 +60,7 @@ def _seems_changed(path: Path) -> bool:
     except InputError:
         return True
     # The editor corrects the tracing alone, and leaves the tables behind.
-    by_editor = tracing.corrected & (tracing.placed_by is not None)
+    by_editor = tracing.claimed & (tracing.placed_by is not None)
     return bool((differing & ~by_editor).any())
 
 

@@ -48,7 +48,9 @@ def _read(path: str | Path) -> Tracing:
         for group in NAMED_GROUPS:
             keys = [key for key in stored if key.startswith(f"{group}/")]
             fields[group] = {key.removeprefix(f"{group}/"): stored[key] for key in keys}
-        return Tracing(**{name: stored.get(name) for name in _SERIES}, **fields)
+        tracing = Tracing(**{name: stored.get(name) for name in _SERIES}, **fields)
+    is_unchecked = header["version"] < 4 and tracing.provenance.get("origin") == "model"
+    return tracing.as_the_models() if is_unchecked else tracing
 
 
 def load_tracing(path: str | Path) -> Tracing:
