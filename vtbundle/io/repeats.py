@@ -10,7 +10,9 @@ from vtbundle.series import Series
 
 _SAMPLE = 60
 _MAX_COPIES = 10  # Encoders refresh the picture every 12 frames or more, which is no new image.
-_MIN_RUNS = 5
+_MIN_RUNS, _FEWEST_COPIES = 5, 3
+_FAINT = 0.02  # A copy's change, as a share of the largest one nearby.
+_PHASES = 240
 
 
 def _changes(frames: np.ndarray) -> np.ndarray:
@@ -22,14 +24,63 @@ def _changes(frames: np.ndarray) -> np.ndarray:
     )
 
 
+def _alike(lengths: np.ndarray) -> float:
+    """Return the largest share of the lengths that differ by no more than one."""
+    return float(np.convolve(np.bincount(lengths), [1, 1]).max() / len(lengths))
+
+
 def _evenness(starts: np.ndarray) -> float:
     """Return how many runs, alone and added up, are of one length or the next, as a converter's."""
     runs = np.diff(starts)[1:]  # The first and the last may be cut.
-    if len(runs) < _MIN_RUNS or (runs > 1).sum() < 3 or np.median(runs) > _MAX_COPIES:
+    if len(runs) < _MIN_RUNS or (runs > 1).sum() < _FEWEST_COPIES or np.median(runs) > _MAX_COPIES:
         return 0.0
+    if np.median(runs) == 1 and _alike(np.diff(np.flatnonzero(runs > 1))) < 0.8:
+        return 0.0  # Copies come at even intervals, and a speaker's pauses do not.
     sums = np.convolve(runs, np.ones(min(8, len(runs) // 2), int), "valid")
-    alone, added = (np.convolve(np.bincount(own), [1, 1]).max() / len(own) for own in (runs, sums))
-    return float(alone + added) / 2
+    return (_alike(runs) + _alike(sums)) / 2
+
+
+def _best_beat(shares: np.ndarray) -> np.ndarray:
+    """Return whether each step brings a new image, at the steady rate that explains them best."""
+    level = np.log(shares + 0.003)
+    level, steps = level - level.mean(), np.arange(len(level))
+    pitches = np.fft.rfftfreq(size := 16 * len(level))
+    pitch = pitches[(np.abs(np.fft.rfft(level, size)) * (pitches >= 0.09)).argmax()]
+    rates = np.outer([pitch, 1 - pitch], 1 / np.arange(1, 6)).ravel()  # It may be an overtone.
+    rates = np.add.outer([rates, 1 - rates], np.arange(-4, 5) / size).ravel()
+    best, beat = 0.0, np.ones(len(level), bool)
+    for rate in (*1 / np.arange(2, _MAX_COPIES + 1), *rates[(rates >= 0.1) & (rates <= 0.9)]):
+        # A step is new where its phase lies in a stretch as long as the rate. Each is tried.
+        phases, width = ((steps * rate + 1e-9) % 1 * _PHASES).astype(int), round(rate * _PHASES)
+        sums, counts = (
+            np.convolve(np.tile(np.bincount(phases, own, _PHASES), 2), np.ones(width), "valid")
+            for own in (level, None)
+        )
+        fits = sums / np.sqrt(counts * (len(level) - counts) + 1)
+        if fits.max() > 1.02 * best:  # Whole numbers of copies come first, and win a tie.
+            passed = np.floor(np.r_[-1, steps] * rate + 1e-9 - fits.argmax() / _PHASES)
+            best, beat = fits.max(), np.diff(passed) > 0
+    return beat
+
+
+def _steady_starts(shares: np.ndarray) -> np.ndarray | None:
+    """Return the first frame of each run of copies, if a steady rate accounts for all changes.
+
+    That also finds a new image that is so like the last that compression drowns the difference.
+    """
+    if (shares < _FAINT).sum() < _FEWEST_COPIES:
+        return None
+    new = _best_beat(shares)
+    for side in (-1, 1):  # A converter's rounding may put a change beside the beat.
+        at = np.flatnonzero(new)
+        at = at[(at + side >= 0) & (at + side < len(new))]
+        at = at[~new[at + side] & (shares[at + side] > 10 * shares[at] + _FAINT)]
+        new[at], new[at + side] = False, True
+    new[0] &= shares[0] >= _FAINT or not new[1]  # Its change may lie before the clip.
+    if new.sum() <= _MIN_RUNS or len(copies := shares[~new]) < _FEWEST_COPIES:
+        return None
+    is_clear = np.median(copies) < _FAINT and np.quantile(copies, 0.9) < np.median(shares[new]) / 5
+    return np.r_[0, 1 + np.flatnonzero(new)] if is_clear else None
 
 
 def _starts(frames: np.ndarray) -> np.ndarray | None:
@@ -37,6 +88,8 @@ def _starts(frames: np.ndarray) -> np.ndarray | None:
     changes = _changes(frames)
     # Compression leaves copies slightly unlike, so a change counts only beside the larger ones.
     shares = changes / (maximum_filter1d(changes, _MAX_COPIES + 3, mode="nearest") + 1e-30)
+    if (steady := _steady_starts(shares)) is not None:
+        return steady
     limits = [
         limit
         for limit in (0.0, 0.01, 0.05, 0.2, 0.45)
