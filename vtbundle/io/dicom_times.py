@@ -131,7 +131,8 @@ def _starts_again(values: np.ndarray) -> bool:
 def order_by_time(frames: Sequence[FrameHeader]) -> tuple[np.ndarray, np.ndarray | None]:
     """Return the frames' order, and their times in that order if a clock tells them all apart."""
     position, instance, index = (_read_clock(counter, frames) for counter in _COUNTERS)
-    counters = [values for values in (position, instance, index) if values is not None]
+    series = _read_clock(lambda frame: frame.get("SeriesNumber"), frames)  # Of a sequence.
+    counters = [values for values in (position, instance, series, index) if values is not None]
     counted, keys = np.lexsort(counters[::-1]), []
     # Scanners shuffle either count, but not both alike.
     if position is not None and instance is not None:

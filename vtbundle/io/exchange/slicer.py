@@ -1,6 +1,5 @@
 """3D Slicer's markups: a curve for each contour and a list of points for the landmarks."""
 
-import csv
 import json
 import re
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from vtbundle.anatomy import ARTICULATORS, COLOURS, LANDMARKS
 from vtbundle.errors import InputError
 from vtbundle.io.exchange.collected import Collected, drawn_points, our_name
+from vtbundle.io.exchange.spreadsheet import Row, check_length, number, rows
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 
@@ -22,7 +22,7 @@ SCHEMA = (
 MAX_FRAMES = 1000
 _OFF_PLANE_MM = 8.0
 _NAME = re.compile(r"(.*?)(?:[\s_-]*frame[\s_-]*(\d+))?(?:_\d+)?", re.IGNORECASE | re.DOTALL)
-_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label"
+_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 _TO_LPS = {"LPS": (1, 1, 1), "RAS": (-1, -1, 1)}
 
 
@@ -66,18 +66,24 @@ def _add(
     found.add(name, frame or 0, pixels)
 
 
+def _fcsv_point(path: Path, row: Row, columns: list[str]) -> dict:
+    check_length(path, row, Row(0, [*columns, "status", "made by Slicer"]))
+    # Slicer 5 adds those two cells without naming them. A point that nobody placed is not 2.
+    is_placed = row.cell(len(columns)) not in ("0", "1", "3")
+    position = [number(path, row, columns.index(axis)) if is_placed else np.nan for axis in "xyz"]
+    return {"label": row.cell(columns.index("label")), "position": position}
+
+
 def _content(path: Path) -> dict:
     """Return a file's content. One in Slicer's older .fcsv format holds a single list or curve."""
     if path.suffix.lower() != ".fcsv":
         return json.loads(path.read_bytes())
-    lines = path.read_text("utf-8-sig", "replace").splitlines()
-    head = dict(re.findall(r"^#\s*(\w+)\s*=\s*(.*\S)", "\n".join(lines), re.MULTILINE))
-    columns = head.get("columns", _FCSV_COLUMNS).replace(" ", "").split(",")
-    body = (line for line in lines if line.strip() and not line.startswith("#"))
-    points = [
-        {"label": row["label"] or "", "position": [float(row[axis]) for axis in "xyz"]}
-        for row in csv.DictReader(body, columns)
-    ]
+    lines = "\n".join(",".join(row.cells).rstrip(", ") for row in rows(path, comments=True))
+    head = dict(re.findall(r"^# *(\w+) *= *(.*\S)", lines, re.MULTILINE))
+    columns = head.get("columns", _FCSV_COLUMNS).replace(" ", "").lower().split(",")
+    if lacking := [name for name in (*"xyz", "label") if name not in columns]:
+        raise InputError(f"{path} has no column {lacking[0]}. Keep the header that Slicer wrote.")
+    points = [_fcsv_point(path, row, columns) for row in rows(path)]
     system = head.get("CoordinateSystem", "RAS")
     names = {our_name(str(point["label"])) for point in points}
     markup = {
@@ -142,13 +148,13 @@ def read_slicer(path: Path, scan: Series | None = None) -> Collected:
 
 def _markup(kind: str, name: str, labels: list[str], positions: np.ndarray, colour: str) -> dict:
     points = [
-        {"id": str(number), "label": label}
+        {"id": str(i), "label": label}
         | (
             {"position": position.round(5).tolist(), "positionStatus": "defined"}
             if np.isfinite(position).all()
             else {"position": [0.0, 0.0, 0.0], "positionStatus": "undefined"}
         )
-        for number, (label, position) in enumerate(zip(labels, positions, strict=True), 1)
+        for i, (label, position) in enumerate(zip(labels, positions, strict=True), 1)
     ]
     display = {
         "selectedColor": [round(level / 255, 3) for level in bytes.fromhex(colour[1:])],

@@ -35,8 +35,8 @@ def key(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", cell.strip().lower())
 
 
-def rows(path: Path) -> Iterator[Row]:
-    """Yield the rows that hold something."""
+def rows(path: Path, comments: bool = False) -> Iterator[Row]:
+    """Yield the rows that hold something and, if asked, also those that start with #."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 1 GiB. Split it.")
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
@@ -49,7 +49,7 @@ def rows(path: Path) -> Iterator[Row]:
         file.seek(0)
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
         for cells in reader:
-            if "".join(cells).strip() and not cells[0].startswith("#"):
+            if "".join(cells).strip() and (comments or not cells[0].startswith("#")):
                 yield Row(reader.line_num, cells)
 
 
