@@ -27,8 +27,9 @@ class _TextValues:
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             text = content.decode("utf-16")
         else:
+            content = content.replace(b"\0", b"")
             try:
-                text = content.replace(b"\0", b"").decode("utf-8-sig")
+                text = content.decode("utf-8-sig")
             except UnicodeDecodeError:  # Praat then takes it for Latin-1 too.
                 text = content.decode("latin-1")
         tokens = _TOKEN.finditer(text.replace("\r\n", "\n"))
