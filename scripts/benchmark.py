@@ -21,7 +21,7 @@ def main() -> None:
     add("--only", nargs="+", choices=PARTS, default=PARTS)
     add("--repeats", type=int, default=3, help="runs to take the median of, where they are short")
     add("--clips", type=int, default=1000, help="how many short clips")
-    add("--runs", type=Path, help="what reproduce_weights.sh and compare_methods.py have trained")
+    add("--runs", type=Path, help="what compare_methods.py has trained")
     add("--nnunet", metavar="PYTHON", type=Path, help="of an environment with nnunetv2")
     args = parser.parse_args()
     if "peers" in args.only and not (args.runs and args.nnunet):

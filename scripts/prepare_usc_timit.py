@@ -23,7 +23,7 @@ from scipy.ndimage import gaussian_filter
 import vtbundle
 from vtbundle.anatomy import ANCHORS, CHAINS, CONTOUR_INDEX, LANDMARK_INDEX
 from vtbundle.contours.conform import conform
-from vtbundle.contours.contacts import settle
+from vtbundle.contours.contacts import close, narrow_contacts
 from vtbundle.contours.sliding import slide
 from vtbundle.geometry import along, arc_length, cross, project
 from vtbundle.io.atomic import atomic_file
@@ -41,13 +41,9 @@ MAX_MOVE_PX = {"nasal_cavity": 3.0, "incisor": 2.0, "epiglottis": 2.0, "trachea"
 MAX_WALL_MOVE_PX = 0.6
 STRAY_PX = 9  # A frame with a point so far from the anatomy is a slip of the hand.
 # Tissues in contact are drawn about a pixel apart, and a network would learn to leave that gap. For
-# each part that yields: the gap that is closed, and the one from which on nothing moves, in pixels.
-# The velum is shut through most of speech, yet its commonest gap is 1.1.
-CONTACTS_PX = {
-    ("velum",): (1.4, 2.0),
-    ("upper_lip", "lower_lip"): (1.0, 1.7),
-    ("tongue",): (0.8, 1.1),
-}
+# each part that yields, this is the gap that is closed, in pixels. The velum is shut through most
+# of speech, yet its commonest gap is 1.1.
+CONTACTS_PX = {("velum",): 1.4, ("upper_lip", "lower_lip"): 1.0, ("tongue",): 0.8}
 MASK_STEP = 3  # Neighbouring frames teach much the same.
 
 type Marks = dict[str, Any]
@@ -158,9 +154,10 @@ def close_contacts(labels: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return labels whose contacts touch. The bundle's points stand in for those that they lack."""
     filled = np.nan_to_num(np.where(np.isnan(labels), points, labels))
     scale = np.full((len(labels), 2), SPACING_MM)
-    for names, (closed, apart) in CONTACTS_PX.items():
+    for names, within in CONTACTS_PX.items():
         index = np.concatenate([CONTOUR_INDEX[name] for name in names])
-        filled[:, index] = settle(filled, scale, closed * SPACING_MM, apart * SPACING_MM)[:, index]
+        contacts = narrow_contacts(filled, scale, within * SPACING_MM)
+        filled[:, index] = close(filled, scale, *contacts)[:, index]
     return filled + 0 * labels
 
 

@@ -52,6 +52,8 @@ def write_video(path, frames, stamps_ms=None, codec="ffv1", pixels="gray", optio
         stream = container.add_stream(codec, rate=rate)
         stream.cctx.height, stream.cctx.width = frames.shape[1:]
         stream.cctx.pix_fmt = pixels
+        if codec == "mjpeg":  # Of one quality throughout, as programs export it.
+            stream.cctx.qmin = stream.cctx.qmax = 6
         if stamps_ms is not None:
             stream.cctx.time_base = Fraction(1, 1000)
         for i, image in enumerate(frames):

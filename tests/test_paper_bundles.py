@@ -59,7 +59,7 @@ def test_semantic_edge_gives_ordered_contours_and_no_landmarks(tracers, clip):
 def test_flatnet_gives_landmarks_and_no_contours(tracers, oblong):
     tracing = tracers["flatnet"](oblong[0])
     assert not tracing.contours and support.mean_distance(tracing.landmarks, oblong[1]) < 1.5
-    assert tracing.provenance["located_with"]["bundle"].startswith("vocal_tract")
+    assert tracing.provenance["located_with"]["bundle"].startswith("locator")
 
 
 @pytest.mark.parametrize("bundle", BUNDLES)

@@ -4,12 +4,13 @@ import json
 import shutil
 
 import hospital
+import monai.bundle
 import numpy as np
 import pydicom
 import pytest
 import torch
 from hospital import running, send, statuses, wait_for, write_config
-from support import ROOT, python
+from support import ROOT, mean_distance, python
 
 import vtbundle
 from vtbundle.cli.main import main
@@ -92,3 +93,14 @@ def test_a_studies_folder_keeps_its_labels_and_its_model(tmp_path):
     label = vtbundle.load_tracing(studies.label_path(anna))
     assert np.flatnonzero(label.confirmed).tolist() == [0, 1, 3]
     assert label.placed_by[3] == "person: anna"
+
+
+def test_monai_runs_a_stored_bundle_whose_config_names_steps_that_are_gone(tmp_path):
+    config = (run := copied("runs/vocal_tract", tmp_path)) / "configs/inference.yaml"
+    assert "BridgeLipsd" in (before := config.read_text())
+    places = {"dataset_dir": STORED / "runs/scan.nii.gz", "output_dir": tmp_path / "out"}
+    options = {key: str(path) for key, path in (places | {"bundle_root": run}).items()}
+    monai.bundle.run("inference", config_file=str(config), logging_file=False, **options)
+    now = vtbundle.load_tracing(tmp_path / "out/scan/tracing.npz")
+    then = vtbundle.load_tracing(STORED / "runs/vocal_tract.tracing.npz")
+    assert mean_distance(now.landmarks, then.landmarks) < 0.3 and config.read_text() == before

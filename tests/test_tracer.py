@@ -112,14 +112,14 @@ def test_an_offset_a_border_or_a_stray_low_pixel_moves_nothing(tracer, clip, tra
     assert mean_distance(tracer.trace(frames).landmarks, traced.landmarks) < 0.15
 
 
-def test_a_frame_whose_mouth_is_wiped_out_is_flagged_by_its_contours(tracer, clip):
+def test_a_frame_whose_mouth_is_wiped_out_has_it_empty_or_in_doubt(tracer, clip):
     frames, tip = clip[0].frames[:3].copy(), clip[1].landmarks["TT"][1]
     y, x = np.indices(frames.shape[1:])
     frames[1, np.hypot(x - tip[0], y - tip[1]) < 18] = 0
     tracing = tracer.trace(frames)
     assert tracing.doubtful.tolist() == [False, True, False] and tracing.traced.all()
-    confidence = {name: values[1] for name, values in tracing.contour_confidence.items()}
-    assert confidence["lower_lip"] < 0.75 < confidence["pharynx"]
+    assert tracing.doubt("lower_lip")[1] or np.isnan(tracing.landmarks["LLV"][1]).all()
+    assert not tracing.doubt("pharynx").any()
 
 
 def test_a_clip_is_steadied_only_if_its_times_are_known(tracer, clip, traced):

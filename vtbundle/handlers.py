@@ -12,12 +12,16 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from vtbundle.errors import BundleError
 from vtbundle.io.atomic import atomic_file
-from vtbundle.networks.weights import load_weights, read_tensors
+from vtbundle.networks.weights import FIRST_FILE, load_weights, read_tensors, weight_files
 
 CHECKPOINT = Path("checkpoint.pt")
-WEIGHTS = Path("models/model.pt")
+WEIGHTS = Path("models", FIRST_FILE)
 
 _log = logging.getLogger(__name__)
+
+
+def _on_cpu(network: torch.nn.Module) -> dict[str, torch.Tensor]:
+    return {key: value.cpu() for key, value in network.state_dict().items()}
 
 
 class RunCheckpoint:
@@ -29,7 +33,8 @@ class RunCheckpoint:
         output_dir: The run's folder.
         scheduler: The learning-rate schedule, to resume it too.
         validator: The evaluator whose key metric decides which weights are best.
-        initial_weights: Weights for a new run to start from.
+        initial_weights: A `model.pt` for a new run to start from. A second stage starts from the
+            `refiner.pt` beside it, if there is one.
     """
 
     def __init__(
@@ -46,10 +51,19 @@ class RunCheckpoint:
         engine.add_event_handler(Events.STARTED, self._resume)
         engine.add_event_handler(Events.EPOCH_COMPLETED, self._save)
 
+    def _start_from(self, weights: Path) -> None:
+        (_, first), *later = weight_files(self.validator.network).items()
+        load_weights(first, weights)
+        for name, stage in later:
+            if weights.with_name(name).exists():
+                load_weights(stage, weights.with_name(name))
+            else:
+                _log.info("%s has no %s beside it, so that stage starts afresh.", weights, name)
+
     def _resume(self, trainer: SupervisedTrainer) -> None:
         if not (self.folder / CHECKPOINT).exists():
             if self.initial_weights:
-                load_weights(self.validator.network, Path(self.initial_weights))
+                self._start_from(Path(self.initial_weights))
             return
         saved = read_tensors(self.folder / CHECKPOINT)
         self.validator.network.load_state_dict(saved["network"])
@@ -68,12 +82,13 @@ class RunCheckpoint:
         if distributed.is_initialized() and distributed.get_rank():
             return
         # The trainer's network may be wrapped for several devices. The validator's is not.
-        weights = {key: value.cpu() for key, value in self.validator.network.state_dict().items()}
+        network = self.validator.network
         if scores.best_metric_epoch in (-1, trainer.state.epoch):
-            with atomic_file(self.folder / WEIGHTS) as file:
-                torch.save(weights, file)
+            for name, stage in weight_files(network).items():
+                with atomic_file(self.folder / WEIGHTS.with_name(name)) as file:
+                    torch.save(_on_cpu(stage), file)
         state = {
-            "network": weights,
+            "network": _on_cpu(network),
             "optimizer": trainer.optimizer.state_dict(),
             "scheduler": self.scheduler.state_dict(),
             "epoch": trainer.state.epoch,

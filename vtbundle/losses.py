@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from vtbundle.anatomy import CONTOUR_INDEX, POINT_COUNT
+from vtbundle.contours.layout import AFTER, BEFORE, SPINES
 from vtbundle.contours.regions import AIRWAY, TISSUE, UNKNOWN
 from vtbundle.errors import BundleError
 from vtbundle.transforms.heatmaps import Window, by_cell, to_cells
@@ -36,6 +38,24 @@ class _EntropyAndGather(torch.autograd.Function):
         return buffer.mul_(gradients[0]).scatter_add_(1, index, gradients[1]), None, None
 
 
+_STEADY = np.zeros(POINT_COUNT)
+_STEADY[CONTOUR_INDEX["palate"][3:]], _STEADY[SPINES] = 0.15, 1
+
+
+def unsteadiness(miss: Tensor, known: Tensor, person: Tensor) -> Tensor:
+    """Return how far the bone's errors (B, K, 2) differ between neighbours of the same `person`.
+
+    A cue that changes with the posture then counts for less, so that bone keeps its length.
+    """
+    pairs = len(miss) // 2
+    miss, known, person = (
+        own[: 2 * pairs].unflatten(0, (pairs, 2)) for own in (miss, known, person)
+    )
+    weights = (person[:, :1] == person[:, 1:]) * known.all(1) * miss.new_tensor(_STEADY)
+    apart = torch.linalg.vector_norm(miss[:, 0] - miss[:, 1], dim=-1)
+    return (weights * apart).sum() / weights.sum().clamp(min=1)
+
+
 class PointLoss(nn.Module):
     """Cross-entropy of each heat map against its target, plus the distance of its decoded point.
 
@@ -43,21 +63,18 @@ class PointLoss(nn.Module):
         distance: Weight of the distance, in cells.
         across: Weight of the part of that distance that runs across the contour. An image shows
             where an edge is far better than where along it a point belongs.
+        steady: Weight of the `unsteadiness` of the bone.
     """
 
-    def __init__(self, distance: float = 1.0, across: float = 2.0) -> None:
+    def __init__(self, distance: float = 1.0, across: float = 2.0, steady: float = 0.0) -> None:
         super().__init__()
-        self.distance, self.across = distance, across
-        self._before, self._after = list(range(POINT_COUNT)), list(range(POINT_COUNT))
-        for index in CONTOUR_INDEX.values():
-            for first, second in zip(index.tolist(), index[1:].tolist(), strict=False):
-                self._after[first], self._before[second] = second, first
+        self.distance, self.across, self.steady = distance, across, steady
 
     def forward(self, logits: Tensor, target: Mapping[str, Tensor]) -> Tensor:
         """Return the mean loss of logits (B, K, S, S) against a batch's `heatmaps` and `points`."""
         cells = to_cells(target["points"], logits.shape[-1])
         known = cells.isfinite().all(-1)
-        tangent = (cells[:, self._after] - cells[:, self._before]).nan_to_num()
+        tangent = (cells[:, AFTER] - cells[:, BEFORE]).nan_to_num()
         tangent = F.normalize(tangent, dim=-1)
         cells = cells.nan_to_num()
         x, y = cells.round().long().unbind(-1)
@@ -71,7 +88,10 @@ class PointLoss(nn.Module):
             self.distance * torch.linalg.vector_norm(miss, dim=-1) + self.across * across.abs()
         )
         taught = (known | target["absent"][:, None]).sum().clamp(min=1)
-        return (entropy + (distance * known).sum()) / taught
+        loss = (entropy + (distance * known).sum()) / taught
+        if self.steady:
+            loss = loss + self.steady * unsteadiness(miss, known, target["person"])
+        return loss
 
 
 def _check_shape(output: Tensor, wanted: tuple[int, ...]) -> None:

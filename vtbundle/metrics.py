@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ from vtbundle.transforms.heatmaps import to_cells
 type Decoding = Callable[[Mapping[str, Any]], Mapping[str, Any]]
 
 
+def _found_and_label(decoding: Decoding, output: Mapping[str, Any]) -> tuple[Mapping, Mapping]:
+    """Two stages have decoded their points already."""
+    found = output["pred"] if isinstance(output["pred"], Mapping) else decoding(output)
+    return found, output["label"]
+
+
 class PointDistance(Metric):
     """Mean distance of the decoded points from the labelled ones.
 
@@ -32,7 +39,7 @@ class PointDistance(Metric):
     required_output_keys = None
 
     def __init__(self, decoding: Decoding) -> None:
-        super().__init__(output_transform=lambda out: (decoding(out), out["label"]))
+        super().__init__(output_transform=partial(_found_and_label, decoding))
 
     def reset(self) -> None:
         self._total, self._count = 0.0, 0
@@ -81,7 +88,7 @@ class _ViewMetric(Metric):
             )
         truth = getattr(FULL_LAYOUT, self.part)
         self.places = [(offered[name], truth[name]) for name in names or offered]
-        super().__init__(output_transform=lambda out: (decoding(out), out["label"]))
+        super().__init__(output_transform=partial(_found_and_label, decoding))
 
     def reset(self) -> None:
         self._errors: dict[str, list[float]] = defaultdict(list)

@@ -13,8 +13,8 @@ from vtbundle.contours.head_size import with_human_size
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import user_error
 from vtbundle.io.repeats import new_frames, of_pixels, without_repeats
-from vtbundle.networks.weights import load_weights, prepare_for_inference
-from vtbundle.runtime.loading import check_precision, load_engine
+from vtbundle.networks.weights import SECOND_FILE, load_weights, prepare_for_inference
+from vtbundle.runtime.loading import check_precision, load_engine, load_refiner_engine
 from vtbundle.series import Series
 from vtbundle.tracing import Tracing
 from vtbundle.version import VERSION
@@ -27,8 +27,13 @@ class Pipeline:
 
     Building one fails without the weights: a network never predicts from its random start.
 
+    Args:
+        refiner: A second stage, whose weights are the `refiner.pt` beside `weights`.
+        refining: The inferer that runs it on what the first has found.
+
     Attributes:
         engine: On a CPU, what stands in for a `vocal_tract` network and its decoding.
+        refiner_engine: The same for its second stage.
     """
 
     def __init__(
@@ -41,6 +46,8 @@ class Pipeline:
         device: torch.device | str = "cpu",
         bundle: str = "",
         precision: str = "int8",
+        refiner: torch.nn.Module | None = None,
+        refining: Step | None = None,
     ) -> None:
         check_precision(precision)
         keep_freed_memory()
@@ -59,6 +66,13 @@ class Pipeline:
             "weights_sha256": digest,
             "precision": self.engine.precision if self.engine else "float32",
         }
+        self.refiner, self.refining, self.refiner_engine = refiner, refining, None
+        if refiner is not None:
+            digest = load_weights(refiner, weights := weights.with_name(SECOND_FILE))
+            prepare_for_inference(refiner, device)
+            self.provenance["refiner_sha256"] = digest
+            if torch.device(device).type == "cpu":
+                self.refiner_engine = load_refiner_engine(refiner, precision, weights, digest)
 
     def infer(
         self, item: Mapping[str, Any], progress: Callable[[int], Any] = lambda frames: None
@@ -80,6 +94,9 @@ class Pipeline:
                 desc=name, total=len(series), unit="frame", leave=False, disable=quiet
             ) as bar:
                 item = self.infer(item, bar.update)
+                if self.refining:
+                    bar.reset()
+                    item = self.refining(item, self.refiner_engine or self.refiner, bar.update)
             tracing = self.postprocessing(item)["tracing"]
         except RuntimeError as error:
             if cause := user_error(error):

@@ -10,6 +10,7 @@ from monai.bundle import ConfigParser
 from vtbundle.errors import BundleError, first_line, user_error
 from vtbundle.inferers import LocatingInferer
 from vtbundle.io.reading import Source
+from vtbundle.migration import migrated
 from vtbundle.pipeline import Pipeline
 from vtbundle.runtime.loading import check_precision
 from vtbundle.series import Spacing
@@ -66,6 +67,7 @@ class Tracer:
         parser = ConfigParser()
         try:
             parser.read_config(root / _CONFIG)
+            parser.set(migrated(parser.get()))
             parser.read_meta(root / "configs/metadata.json")
             # MONAI reads a leading $, @ or % as syntax, which an absolute path never has.
             parser["bundle_root"] = str(root.absolute())
@@ -116,7 +118,8 @@ class Tracer:
 def load_locator(
     bundle: str | Path | None, device: str | None = None, precision: str | None = None
 ) -> Pipeline:
-    """Return the pipeline that a config's `locator` names."""
+    """Return the pipeline that a config's `locator` names. None is the one that never changes."""
+    bundle = bundle or bundle_root().parent / "common/locator"
     remedy = "Set locator, in the bundle's configs, to the folder of a vocal_tract run or to null."
     if precision is not None:
         check_precision(precision)

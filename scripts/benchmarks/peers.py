@@ -128,10 +128,11 @@ def peers(data: Path, runs: Path, nnunet_python: Path) -> None:
     if not any(runs.glob("nnunet/results/*/*/fold_all/checkpoint_final.pth")):
         write_nnunet_data(data / "usc-timit/contours", runs / "nnunet/raw" / DATASET)
         subprocess.run(command, check=True)
-    ours = {"`vocal_tract`": "held_out", "`semantic_edge`": "semantic_edge", "`flatnet`": "flatnet"}
+    ours = {"`semantic_edge`": "semantic_edge", "`flatnet`": "flatnet"}
     for run in (*ours.values(), "dlib"):
         check_unseen(runs / run)
-    methods = {title: partial(_by_tracer, vtbundle.Tracer(runs / r)) for title, r in ours.items()}
+    methods = {"`vocal_tract`": partial(_by_tracer, vtbundle.Tracer())}  # It saw no real scan.
+    methods |= {title: partial(_by_tracer, vtbundle.Tracer(runs / r)) for title, r in ours.items()}
     methods["dlib"] = partial(_by_tracer, dlib_baseline.load(runs / "dlib"))
     methods["nnU-Net v2"] = partial(_by_nnunet, command)
     usc = [path for name in LEFT_OUT for path in sorted(runs.glob(f"references/{name}/*.npz"))]

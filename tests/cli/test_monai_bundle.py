@@ -40,9 +40,10 @@ def trained(tmp_path_factory, cache):
     result = bundle_run(
         "training",
         "bundles/vocal_tract/configs/train.yaml",
-        *("--output_dir", folder, "--epochs", 3, "--steps_per_epoch", 100, "--batch_size", 16),
+        *("--output_dir", folder, "--epochs", 3, "--steps_per_epoch", 100, "--batch_size", 12),
         *("--simulated_scans", 300, "--validation_scans", 50, "--cache_dir", cache),
         *("--network_def::channels", NARROW, "--learning_rate", "6e-3"),
+        *("--refiner_def::channels", 32, "--refiner_def::dilations", [1, 2]),
     )
     assert result.returncode == 0, result.stderr
     assert "Epoch[3] Metrics -- point_error_mm" in result.stdout
@@ -122,7 +123,7 @@ def test_a_run_resumes_where_it_stopped(train):
     torch.testing.assert_close(train()["network"], first["network"], rtol=0, atol=0)
     resumed = train(epochs=3)
     assert (resumed["epoch"], resumed["iteration"], resumed["scheduler"]["last_epoch"]) == (3, 6, 6)
-    assert resumed["network"]["stem.1.num_batches_tracked"] == 6
+    assert resumed["network"]["first.stem.1.num_batches_tracked"] == 6
     with pytest.raises(SystemExit, match="holds a run with another batch_size"):
         train(batch_size=2)
 

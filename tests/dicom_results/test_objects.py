@@ -80,7 +80,7 @@ def test_the_report_reads_back_as_tid_1500(written):
     assert jaw == pytest.approx([opening.min(), opening.mean(), opening.max()], abs=0.001)
 
 
-def test_every_object_is_in_the_study_names_itself_and_is_not_traced_again(written):
+def test_every_object_is_in_the_study_names_itself_and_is_not_traced_again(written, tmp_path):
     folder, objects, order, _ = written
     for dataset in objects.values():
         assert dataset.StudyInstanceUID == STUDY["StudyInstanceUID"]
@@ -92,9 +92,10 @@ def test_every_object_is_in_the_study_names_itself_and_is_not_traced_again(writt
     frame = frame_of(objects["capture_1"].SourceImageSequence[0], order)
     assert objects["capture_1"].ImageComments.startswith(f"frame {frame},")
     assert objects["cine_1"].pixel_array.shape == (12, 448, 448, 3)
-    assert {scan.unwanted for scan in find_scans([folder]) if scan.files[0].suffix == ".dcm"} == {
-        "holds results of vtbundle"
-    }
+    assert not any(scan.files for scan in find_scans([folder]))
+    for path in folder.rglob("*.dcm"):  # As a PACS would export them.
+        shutil.copy(path, tmp_path)
+    assert {scan.unwanted for scan in find_scans([tmp_path])} == {"holds results of vtbundle"}
 
 
 @pytest.mark.parametrize("character_set", NAMES)

@@ -4,7 +4,7 @@ import pytest
 import tifffile
 from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.spatial.transform import Rotation
-from support import write_dicom_folder, write_nifti
+from support import ROOT, write_dicom_folder, write_nifti
 
 from vtbundle import VtbundleError, load_tracing, read_series
 from vtbundle.cli.main import main
@@ -13,9 +13,9 @@ SAGITTAL = [0, 1, 0, 0, 0, -1]
 
 
 @pytest.fixture(scope="module")
-def turned(clip):
+def turned():
     """21 slices of a head that is turned, so that its midline runs from slice 9 to slice 11."""
-    midline = clip[0].frames[0].astype(float)
+    midline = read_series(ROOT / "tests/stored/runs/scan.nii.gz").frames[0].astype(float)
     detail = gaussian_filter(
         np.random.default_rng(0).normal(size=(14, *midline.shape)), (0.7, 1.2, 1.2)
     )
@@ -63,7 +63,7 @@ def test_a_three_axis_file_is_a_volume_only_if_it_runs_out_of_the_head(tmp_path,
         assert len(read_series(scanner_nifti(tmp_path / "clip.nii", array, 2))) == 12
 
 
-@pytest.mark.parametrize(("first", "count"), [(6, 9), (4, 9), (8, 9), (8, 5), (2, 15), (0, 21)])
+@pytest.mark.parametrize(("first", "count"), [(6, 9), (4, 9), (8, 9), (7, 7), (2, 15), (0, 21)])
 @pytest.mark.parametrize("axis", range(3))
 def test_a_slab_gives_its_midline_with_or_without_a_header(tmp_path, turned, first, count, axis):
     slab, path = (

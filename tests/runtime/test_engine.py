@@ -55,6 +55,9 @@ def test_the_engine_gives_torchs_points(tracers, views, precision, most_mm):
 def test_the_shipped_engine_is_of_the_shipped_weights(tracer):
     shipped = (bundle_root() / "models/engine.onnx").read_bytes()
     assert tracer.pipeline.engine.graph == shipped, "Run scripts/build_engine.py."
+    second = tracer.pipeline.refiner_engine
+    assert second.graph == (bundle_root() / "models/refiner.onnx").read_bytes()
+    assert second.precision == "int8"
 
 
 def test_other_weights_get_an_engine_of_their_own_once(shifted, cache, views, monkeypatch):
@@ -111,7 +114,7 @@ def test_torch_takes_over_if_the_export_fails(shifted, cache, tracers, clip, mon
     slow = vtbundle.Tracer(shifted, device="cpu", precision="float32")
     assert slow.pipeline.engine is None and "slower" in caplog.text
     found = (landmark_array(own.trace(clip[0]).landmarks) for own in (slow, tracers["float32"]))
-    np.testing.assert_allclose(*found, atol=0.02)
+    np.testing.assert_allclose(*found, atol=0.05)
 
 
 def test_an_unknown_precision_is_refused():

@@ -18,6 +18,7 @@ from monai.bundle import ConfigParser, ConfigWorkflow
 from vtbundle.cli.overrides import check_overrides
 from vtbundle.cpu import keep_freed_memory
 from vtbundle.errors import BundleError, InputError, user_error
+from vtbundle.migration import migrated
 from vtbundle.networks.weights import read_tensors
 from vtbundle.training.devices import first_process_first, leave_processes
 from vtbundle.training.run_folder import MARKER, start_run
@@ -94,7 +95,8 @@ def infer() -> None:
     """Run `evaluator`, and fail if any scan could not be traced."""
     gc.freeze()  # Spares the collector torch's many objects, now and at the exit.
     with _one_line_errors():
-        parser = _checked_parser("evaluator")
+        stored = _checked_parser("evaluator").get()
+        parser = ConfigParser(migrated(stored))
         if not len(parser.get_parsed_content("dataset")):
             raise InputError("No scans were named. Give a file or a folder with --dataset_dir.")
         evaluator = parser.get_parsed_content("evaluator")

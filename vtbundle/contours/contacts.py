@@ -3,55 +3,40 @@
 Points are complex numbers of mm here, on a head that is not mirrored.
 """
 
-from functools import partial
-from typing import NamedTuple
-
 import numpy as np
 
-from vtbundle.anatomy import CONTOUR_INDEX
+from vtbundle.contours.layout import CONSTRICTIONS, CONTACT_MM, Constriction, Edge, edge
 from vtbundle.contours.proximity import as_complex, as_xy, crossing, feet, pick, unit
 from vtbundle.cores import by_frames
 
 # What is left between two parts that touch, so that rounding cannot make them cross.
 HAIR_MM = 0.02
 _DEEPEST_MM = 10.0  # A point further inside has lost its way, and is no contact.
+_FURTHEST_MM = 6.0  # Nor is one that would have to come further.
+_SPREAD_MM, _LAST_MM = 11.0, 1.5
 _ROUNDS, _EXACT_ROUNDS, _RETREAT_MM = 20, 4, 0.25
 
-
-class _Edge(NamedTuple):
-    """Some points along a border, and whether air lies on their right (1) or left (-1)."""
-
-    at: np.ndarray
-    air: int
-
-
-def _edge(air: int, *names: str, part: slice = slice(None)) -> _Edge:
-    index = np.concatenate([CONTOUR_INDEX[name][bool(i) :] for i, name in enumerate(names)])
-    return _Edge(index[part], air)
-
-
-_UPPER_LIP, _LOWER_LIP = _edge(1, "upper_lip"), _edge(-1, "lower_lip")
-_WALL, _VELUM = _edge(1, "pharynx"), _edge(1, "velum", part=slice(2, -1))
-_ROOF = _edge(1, "upper_lip", "palate", "velum", part=slice(5, -7))
-_FRONT = _edge(-1, "lower_lip", "incisor", part=slice(5, 17))
-# The part that yields, the part that stops it, and whether a narrow gap between them is a closure.
+_WALL, _VELUM = edge("pharynx"), edge("velum", part=slice(2, -1))
+_ROOF = edge("upper_lip", "palate", "velum", part=slice(5, -7))
+# The part that yields, and the part that stops it.
 _PAIRS = (
-    (_LOWER_LIP, _edge(1, "upper_lip", "palate", part=slice(-9)), True),
-    (_VELUM, _WALL, True),
-    (_edge(-1, "tongue", part=slice(3, 13)), _FRONT, False),
-    (_edge(-1, "tongue", part=slice(3, None)), _ROOF, True),
-    (_edge(-1, "tongue", "epiglottis", part=slice(22, None)), _WALL, False),
-    (_edge(-1, "epiglottis", part=slice(1, 9)), _VELUM, False),
-    (_edge(-1, "tongue", part=slice(26, -1)), _edge(-1, "epiglottis", part=slice(1, None)), False),
+    (edge("lower_lip"), edge("upper_lip", "palate", part=slice(-9))),
+    (_VELUM, _WALL),
+    (edge("tongue", part=slice(3, 13)), edge("lower_lip", "incisor", part=slice(5, 17))),
+    (edge("tongue", part=slice(3, None)), _ROOF),
+    (edge("tongue", "epiglottis", part=slice(22, None)), _WALL),
+    (edge("epiglottis", part=slice(1, 9)), _VELUM),
+    (edge("tongue", part=slice(26, -1)), edge("epiglottis", part=slice(1, None))),
 )
 
 
 def _clearance(
-    points: np.ndarray, lines: np.ndarray, air: int
+    points: np.ndarray, lines: np.ndarray, air: int, ends: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return how far points (F, N) are out in the air from lines (F, M), which way, and where.
 
-    Inside the tissue the distance is negative. Beyond the ends of a line it is infinite.
+    Inside the tissue the distance is negative. Beyond the ends of a line it is infinite, unless
+    those `ends` can be touched too.
     """
     foot, last = feet(points, lines), lines.shape[1] - 1
     tangents = unit(np.diff(lines))
@@ -59,20 +44,15 @@ def _clearance(
     sides = (np.ceil(foot.place) - 1, np.floor(foot.place))
     before, after = (pick(tangents, i.astype(int).clip(0, last - 1)) for i in sides)
     offset, outward = points - foot.point, 1j * air * unit(before + after)
-    side = np.sign((offset * outward.conj()).real)
+    beyond = (foot.place == 0) | (foot.place == last)
+    side = np.where(beyond, 1, np.sign((offset * outward.conj()).real))
     distance = side * np.abs(offset)
     normal = np.where(np.abs(distance) > HAIR_MM / 4, side * unit(offset), outward)
-    lost = (foot.place == 0) | (foot.place == last) | (distance < -_DEEPEST_MM)
+    lost = (beyond & (not ends)) | (distance < -_DEEPEST_MM)
     return np.where(lost, np.inf, distance), normal, foot.place.astype(int).clip(max=last - 1)
 
 
-def _drawn_in(distance: np.ndarray, closed_mm: float, open_mm: float) -> np.ndarray:
-    """Return how far points at these distances move towards the other side."""
-    easing = closed_mm * np.maximum(open_mm - distance, 0) / (open_mm - closed_mm + 1e-6)
-    return np.where(distance < closed_mm + HAIR_MM, distance - HAIR_MM, easing)
-
-
-def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
+def _give_way(points: np.ndarray, soft: Edge, hard: Edge) -> None:
     """Where two edges cross, move the soft one until neither has a point inside the other."""
     frames = np.arange(len(points))
     for attempt in range(_ROUNDS):
@@ -98,33 +78,82 @@ def _give_way(points: np.ndarray, soft: _Edge, hard: _Edge) -> None:
         points[frames[:, None], soft.at] = own + shift
 
 
-def settle(points: np.ndarray, scale: np.ndarray, closed_mm: float, open_mm: float) -> np.ndarray:
-    """Return points (F, POINT_COUNT, 2) with contacts closed and overlaps undone.
-
-    The lips meet halfway. Elsewhere the tongue, velum or epiglottis yields, so that palate and
-    pharynx hold still. Frames with NaN stay as they are.
-
-    Args:
-        scale: Each frame's mm to a pixel, (F, 2). One of the two is negative for a mirrored head.
-        closed_mm: A point this near the other side of a closure is put onto it.
-        open_mm: From this distance on it stays. In between it is eased, so that nothing jumps.
-    """
-    return by_frames(partial(_settle, closed_mm, open_mm), points, scale)
+def _to_walls(head: np.ndarray, place: Constriction) -> tuple[np.ndarray, np.ndarray]:
+    """Return how far each point of a soft edge is from the nearest of its walls, and which way."""
+    own = head[:, place.soft.at]
+    (distance, normal), *others = (
+        _clearance(own, head[:, at], air, True)[:2] for at, air in place.walls
+    )
+    for further, way in others:
+        nearer = np.abs(further) < np.abs(distance)
+        distance, normal = np.where(nearer, further, distance), np.where(nearer, way, normal)
+    return distance, normal
 
 
-def _settle(closed_mm: float, open_mm: float, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def _approach(head: np.ndarray, place: Constriction, point: np.ndarray, shared: bool) -> None:
+    """Take one point of each frame to the wall with its surroundings, so that it makes no spike."""
+    distance, normal = (pick(own, point[:, None]) for own in _to_walls(head, place))
+    move = normal * np.where(np.isfinite(distance), distance, 0) / (1 + shared)
+    start = pick(head[:, place.soft.at], point[:, None])
+    sides = [(place.soft, start, -move), (place.walls[0], start - 2 * move, move)]
+    for (at, _), centre, way in sides[: 1 + shared]:
+        head[:, at] += way * (1 - (np.abs(head[:, at] - centre) / _SPREAD_MM) ** 2).clip(0) ** 2
+
+
+def _close(head: np.ndarray, closed: np.ndarray, touches: np.ndarray) -> None:
+    for (name, place), shut in zip(CONSTRICTIONS.items(), closed.T, strict=True):
+        distance, normal = _to_walls(head, place)
+        chance = np.where(distance < _FURTHEST_MM, touches[:, place.soft.at], -1)
+        meets = shut[:, None] & (chance >= chance.max(1, keepdims=True).clip(0, 0.5))
+        if len(frames := np.flatnonzero(meets.any(1))):
+            part, nearest = head[frames], np.where(meets, distance, np.inf)[frames].argmin(1)
+            _approach(part, place, nearest, shared=name == "lips")
+            head[frames], (distance[frames], normal[frames]) = part, _to_walls(part, place)
+        move = np.where(shut[:, None], 0, np.minimum(distance - CONTACT_MM, 0))
+        meets &= distance < _LAST_MM  # Points from further off would pile up.
+        head[:, place.soft.at] -= normal * np.where(meets, distance - HAIR_MM, move)
+
+
+def _close_frames(
+    points: np.ndarray, scale: np.ndarray, closed: np.ndarray, touches: np.ndarray
+) -> np.ndarray:
     result, frames = points.copy(), np.flatnonzero(np.isfinite(points).all((1, 2)))
     if not len(frames):
         return result
     origin, size = points[frames, :1], scale[frames, None]
     head = as_complex((points[frames] - origin) * size).astype(np.complex64)
     start = head.copy()
-    distance, normal, _ = _clearance(head[:, _UPPER_LIP.at], head[:, _LOWER_LIP.at], -1)
-    head[:, _UPPER_LIP.at] -= 0.5 * normal * _drawn_in(distance, closed_mm, open_mm)
-    for soft, hard, closes in _PAIRS:
-        if closes:
-            distance, normal, _ = _clearance(head[:, soft.at], head[:, hard.at], hard.air)
-            head[:, soft.at] -= normal * _drawn_in(distance, closed_mm, open_mm)
+    _close(head, closed[frames], touches[frames])
+    for soft, hard in _PAIRS:
         _give_way(head, soft, hard)
     result[frames] += as_xy(head - start) / size
     return result
+
+
+def close(
+    points: np.ndarray, scale: np.ndarray, closed: np.ndarray, touches: np.ndarray
+) -> np.ndarray:
+    """Return points (F, POINT_COUNT, 2) that touch where a tract is closed, and only there.
+
+    The lips meet halfway. Elsewhere the tongue, velum or epiglottis yields, so that palate and
+    pharynx hold still. No contour is left inside another. Frames with NaN stay as they are.
+
+    Args:
+        scale: Each frame's mm to a pixel, (F, 2). One of the two is negative for a mirrored head.
+        closed: Whether each of `CONSTRICTIONS` is closed, (F, 4). An open one keeps `CONTACT_MM`.
+        touches: Each point's chance of being in a contact. The likeliest of a closure always is.
+    """
+    return by_frames(_close_frames, points, scale, closed, touches)
+
+
+def narrow_contacts(
+    points: np.ndarray, scale: np.ndarray, within_mm: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `closed` and `touches` for `close`, for points that come with no word on contact."""
+    head = as_complex((points - points[:, :1]) * scale[:, None])
+    closed, touches = [], np.zeros(head.shape, bool)
+    for place in CONSTRICTIONS.values():
+        near = _to_walls(head, place)[0] < within_mm
+        closed.append(near.any(1))
+        touches[:, place.soft.at] |= near
+    return np.stack(closed, 1), touches

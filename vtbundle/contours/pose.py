@@ -14,6 +14,7 @@ from vtbundle.geometry import apply_affine, fit_similarity, similarity
 # Every trained bundle expects this framing, so the file must never change.
 MEAN_SHAPE: np.ndarray = np.load(Path(__file__).with_name("mean_shape.npy"))
 VIEW_MM = 184.0  # What the standard view spans on an average adult.
+FROM_MM = similarity(2 / VIEW_MM)  # From mm of such a head to that view.
 
 MIRROR = np.diag([-1.0, 1, 1])
 ORIENTATIONS = np.array(

@@ -23,19 +23,19 @@ def _shard_path(folder: Path, shard: int) -> Path:
 
 def _make_shard(folder: Path, seed: int, shard: int) -> int:
     # Three numbers, so that no training scan equals one from `simulate(seed)`.
-    scans = [simulate_points((seed, shard, 1 + i)) for i in range(_SHARD)]
+    scans = [simulate_points((seed, shard, 1 + i), stills=2) for i in range(_SHARD // 2)]
     with atomic_file(_shard_path(folder, shard)) as file:
         np.savez(
             file,
             pixels=np.concatenate([series.frames.ravel() for series, _ in scans]),
-            sizes=[series.frame_shape[0] for series, _ in scans],
+            sizes=[len(frame) for series, _ in scans for frame in series.frames],
             points=np.concatenate([points for _, points in scans]).astype(np.float32),
         )
     return shard
 
 
 class SimulatedScans:
-    """Training items, each of a new simulated speaker on a new scanner.
+    """Training items, in pairs that each show a new simulated speaker on a new scanner.
 
     Args:
         count: Number of stills.
@@ -50,7 +50,8 @@ class SimulatedScans:
     def items(self) -> list[dict[str, Any]]:
         """The stills, simulated on all cores as far as the cache lacks them."""
         # A sample names the folder, so that a changed simulator never finds stale scans.
-        sample = simulate_points(self.seed)[0].frames.tobytes()
+        series, points = simulate_points(self.seed, stills=2)
+        sample = series.frames.tobytes() + points.round(2).tobytes()
         folder = self.cache_dir / f"simulated-{hashlib.sha256(sample).hexdigest()[:12]}"
         shards = range(-(-self.count // _SHARD))
         if missing := [shard for shard in shards if not _shard_path(folder, shard).exists()]:

@@ -12,6 +12,7 @@ from monai.inferers import Inferer
 from scipy.linalg import block_diag
 
 from vtbundle.anatomy import POINT_COUNT
+from vtbundle.contours.gliding import frames_a_step, glide
 from vtbundle.contours.pose import (
     MEAN_SHAPE,
     ORIENTATIONS,
@@ -74,6 +75,10 @@ class LocatingInferer(Inferer):
         min_confidence: A frame with a lower mean confidence shows no vocal tract.
         sure_confidence: A search that reaches this looks no further.
         max_drift_mm: How far the head may move before it is located again.
+        max_step_s: In a fast clip only frames this far apart are traced, and the points glide from
+            one to the next. That is for a second stage to put right.
+        looks: A still is traced in so many slightly different views, and their points are averaged.
+            The frames of a shorter clip than this share them.
     """
 
     takes_engine = True
@@ -87,7 +92,10 @@ class LocatingInferer(Inferer):
         min_confidence: float = 0.45,
         sure_confidence: float = 0.7,
         max_drift_mm: float = 7.0,
+        max_step_s: float = 0.0,
+        looks: int = 1,
     ) -> None:
+        self.max_step_s, self.looks = max_step_s, looks
         self.view_size, self.decoding, self.device = view_size, decoding, torch.device(device)
         self.batch_size, self.max_drift_mm = batch_size, max_drift_mm
         self.min_confidence, self.sure_confidence = min_confidence, sure_confidence
@@ -108,15 +116,33 @@ class LocatingInferer(Inferer):
         with core_pool() as pool:
             follower = _Follower(self, network, series, pool)
             follower.start(usable)
-            stretches = np.split(usable, 1 + np.flatnonzero(np.diff(usable // _STRETCH)))
             progress(len(series) - len(usable))
-            for frames, found in zip(stretches, follower.follow(stretches), strict=True):
-                sure = found.score >= self.min_confidence
-                result.take(frames[sure], found, sure)
-                progress(len(frames))
+
+            def trace(wanted: np.ndarray) -> None:
+                stretches = np.split(wanted, 1 + np.flatnonzero(np.diff(wanted // stretch)))
+                for frames, found in zip(stretches, follower.follow(stretches), strict=True):
+                    sure = found.score >= self.min_confidence
+                    result.take(frames[sure], found, sure)
+                    progress(len(frames))
+
+            step = frames_a_step(series.time_s, self.max_step_s)
+            stretch, keys = _STRETCH * step, np.union1d(usable[::step], usable[-1:])
+            trace(keys)
+            if len(between := np.setdiff1d(usable, keys)):
+                left = glide(*result, series.time_s, keys, between, self.max_step_s)
+                progress(len(between) - len(left))
+                if len(left):
+                    trace(left)
+            for frame in np.flatnonzero(result.score > 0) if self.looks > len(series) else ():
+                follower.look_again(result, frame, self.looks // len(series))
         if np.isnan(result.confidence).all():
             raise no_vocal_tract(series)
         return {**inputs, **result._asdict()}
+
+
+def batch_length(series: Series, most: int) -> int:
+    """Return how many frames make a batch: fewer than `most` if they are large."""
+    return min(most, _BATCH_PIXELS // series.frames[0].size + 1)
 
 
 def no_vocal_tract(series: Series) -> InputError:
@@ -162,6 +188,22 @@ class _Follower:
             if later is not None and self.pose is not pose:
                 begun = self._begin(later, [self.pose])
 
+    def look_again(self, found: Found, frame: int, looks: int) -> None:
+        """Replace a frame's points by their mean over views that are turned, scaled and shifted."""
+        pose = self._refit(found.points[frame], found.poses[frame])
+        spiral = np.exp(2.4j * np.arange(looks))  # The golden angle spreads any number evenly.
+        shifts = 0.045 * spiral**3 * np.sqrt(np.linspace(0.2, 1, looks))
+        views = [
+            pose @ similarity(1 + 0.03 * way.real, 4 * way.imag, (shift.real, shift.imag))
+            for way, shift in zip(spiral, shifts, strict=True)
+        ]
+        again = self._predict(np.array([frame]), views)
+        found.points[frame], found.confidence[frame] = (
+            again.points.mean(0),
+            again.confidence.mean(0),
+        )
+        found.poses[frame] = self._refit(found.points[frame], pose)
+
     def _mend(self, frames: np.ndarray, found: Found, pose: np.ndarray) -> Found:
         """Give the frames that do not fit the pose one of their own."""
         # The surest go first, so that once a few show no head, the rest need not be searched.
@@ -197,7 +239,7 @@ class _Follower:
 
     def _begin(self, frames: np.ndarray, poses: list[np.ndarray]) -> Callable[[], Found]:
         """Set the cores to `_predict`, and return what waits for them."""
-        size = min(self.settings.batch_size, _BATCH_PIXELS // self.series.frames[0].size + 1)
+        size = batch_length(self.series, self.settings.batch_size)
         if len(frames) <= min(size, _UNSHARED):
             return partial(self._predict_batch, frames, poses)
         batches = np.array_split(frames, max(-(-len(frames) // size), 2))

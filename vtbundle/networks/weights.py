@@ -9,6 +9,16 @@ import torch
 from torch import nn
 
 from vtbundle.errors import BundleError
+from vtbundle.networks.two_stages import TwoStages
+
+FIRST_FILE, SECOND_FILE = "model.pt", "refiner.pt"
+
+
+def weight_files(network: nn.Module) -> dict[str, nn.Module]:
+    """Return each stage of a network under the name of its file."""
+    if isinstance(network, TwoStages):
+        return {FIRST_FILE: network.first, SECOND_FILE: network.second}
+    return {FIRST_FILE: network}
 
 
 def _read(path: Path) -> tuple[dict[str, Any], bytes]:
@@ -41,7 +51,7 @@ def load_weights(network: nn.Module, path: Path) -> str:
         network.load_state_dict(tensors)
     except (RuntimeError, TypeError, AttributeError) as error:
         raise BundleError(
-            f"{path} does not fit the config's network_def. Use the config of its own run, "
+            f"{path} does not fit the config's network. Use the config of its own run, "
             "or train a changed network without initial_weights."
         ) from error
     return hashlib.sha256(content).hexdigest()

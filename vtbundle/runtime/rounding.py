@@ -27,8 +27,8 @@ def round_weights(weights: Tensor, inputs: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def round_network(network: nn.Module, views: Tensor) -> None:
-    """Round each plain convolution's weights in place, for inputs such as these views."""
+def round_network(network: nn.Module, *batches: Tensor) -> None:
+    """Round each plain convolution's weights in place, for inputs such as these."""
 
     def round_layer(layer: nn.Conv2d, given: tuple[Tensor]) -> None:
         assert isinstance(layer.padding, tuple)
@@ -41,6 +41,6 @@ def round_network(network: nn.Module, views: Tensor) -> None:
         for layer in network.modules()
         if type(layer) is nn.Conv2d and layer.groups == 1 and isinstance(layer.padding, tuple)
     ]
-    network(views)
+    network(*batches)
     for hook in hooks:
         hook.remove()

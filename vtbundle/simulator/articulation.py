@@ -64,8 +64,10 @@ def _move_lips(curves: Curves, posture: Posture) -> None:
     meeting = min(posture.lips_closed, 1) * (behind - 1.5 * np.tanh(behind / 6))
     lower[:, 0] -= 0.75 * meeting * lower_share[:, 0]
     upper[:, 0] += 0.25 * meeting * upper_share[:, 0]
-    gap = max(lower[:, 1].min() - upper[:, 1].max(), 0)
-    closing = posture.lips_closed * gap + 7 * max(posture.lips_closed - 0.9, 0)
+    gap = lower[:, 1].min() - upper[:, 1].max()
+    # Lips that are meant to be open leave room for a vowel.
+    closing = gap - max(gap, 2.5) * max(1 - posture.lips_closed, 0)
+    closing += 8 * max(posture.lips_closed - 0.88, 0)
     upper[:, 1] += 0.3 * closing * upper_share[:, 0]
     lower[:, 1] -= 0.7 * closing * lower_share[:, 0]
     # Lips that would overlap flatten against each other, along a line that rises inwards.
@@ -87,11 +89,13 @@ def _move_velum(curves: Curves, posture: Posture) -> None:
     turn = -(0.15 if raised > 0 else 0.33) * raised * np.minimum(2.5 * reach, 1)
     arm = arm * np.exp(1j * (turn + 0.04 * posture.velum_curl * reach**3))
     velum[:] = root + np.c_[arm.real, arm.imag]
-    share = np.minimum(1.35 * reach, 1)
-    room = (_wall_x(curves, velum[:, 1]) - velum[:, 0])[share > 0.6].min()
-    closing = np.clip(raised, 0, 1)
-    velum[:, 0] += share * (min(room + 1.5, 11) * closing if room > -1.5 else room + 1.5)
-    velum[:, 0] = np.minimum(velum[:, 0], _wall_x(curves, velum[:, 1]))
+    closing, share = np.clip(raised, 0, 1), np.minimum(1.35 * reach, 1)
+    knee = np.exp(-0.5 * ((reach - 0.68) / 0.22) ** 2) * _ramp(velum, [0.4, 0.6], [0.75, 1])[:, 0]
+    velum += closing * posture.velum_knee * knee[:, None] * (0.55, -0.85)
+    wall = _wall_x(curves, velum[:, 1]) - posture.port_left
+    room = (wall - velum[:, 0])[share > 0.6].min() + posture.velum_pressed
+    velum[:, 0] += share * (min(room, 13) * closing if room > 0 else room)
+    velum[:, 0] = np.minimum(velum[:, 0], wall - _ramp(velum, [0.42, 0.54], [3, 0])[:, 0])
 
 
 def _outer_wall(curves: Curves) -> np.ndarray:
@@ -129,18 +133,23 @@ def _move_tongue(curves: Curves, posture: Posture) -> None:
     top += bump(count, 0, 0.13) * (0, min(floor[1] - 5 - top[0, 1], 0))
     top += bump(count, 0, 0.16) * posture.tip_resting * (curves["LT"][0] + (2.5, 1) - top[0])
     palate = curves["palate"]
-    target = along(palate, posture.tip_place * arc_length(palate)[-1]) + (0, 2.5)
-    top += bump(count, 0, 0.12) * posture.tip_closed * (target - top[0])
+    target = along(palate, posture.tip_place * arc_length(palate)[-1]) + (-0.5, 1)
+    pressed = np.array([-3, -7]) * max(posture.tip_closed - 1, 0)
+    lift = min(posture.tip_closed, 1) * (target - top[round(posture.tip_behind * count)]) + pressed
+    top += bump(count, posture.tip_behind, posture.tip_width) * lift
 
     radius = np.hypot(*(top - centre).T)
     outwards = (top - centre) / radius[:, None]
     limit = np.minimum(ray_lengths(centre, outwards, _outer_wall(curves)), radius + 22)
+    limit -= posture.channel
     soft_limit = gaussian_filter1d(minimum_filter1d(limit, 3), 1.5, mode="nearest")
     hump = bump(count, posture.body_place, 0.14)[:, 0]
     room = np.maximum(soft_limit - radius, 0)
     radius += posture.body_closed * hump * np.average(room, weights=hump**8)
     filled = posture.mouth_filled * _ramp(top, [0, 0.55, 0.75], [1, 1, 0])[:, 0]
-    radius += filled * np.maximum(soft_limit - radius, 0)
+    filled += posture.domed * _ramp(top, [0, 0.14, 0.42, 0.62], [0, 1, 1, 0])[:, 0]
+    radius += np.minimum(filled, 1) * np.maximum(soft_limit - radius, 0)
+    radius += 6 * np.maximum(filled - 1, 0)
     excess = gaussian_filter1d(np.maximum(radius - soft_limit - 1, 0), 3, mode="nearest")
     radius = np.minimum(gaussian_filter1d(radius - excess, 0.8, mode="nearest"), limit)
     top[:] = centre + radius[:, None] * outwards
@@ -154,7 +163,7 @@ def _move_tongue(curves: Curves, posture: Posture) -> None:
     onward -= posture.tip_curl * np.array([1.3, 0.2])
     reach = min(0.3 * np.hypot(*(hollow - top[0])), 0.4 * abs(hollow[1] - top[0, 1]))
     t = np.linspace(0, 1, _TT - _TS + 1)[:, None]
-    bend = top[0] + reach * onward
+    bend = top[0] + (1 - 0.75 * posture.tip_pointed) * reach * onward
     tongue[_TS : _TT + 1] = (1 - t) ** 2 * hollow + 2 * t * (1 - t) * bend + t**2 * top[0]
     tongue[: _TS + 1] = np.linspace(floor, hollow, _TS + 1)
     under, edge = tongue[1:_TT], curves["LT"][0]

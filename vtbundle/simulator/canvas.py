@@ -76,7 +76,7 @@ class Canvas:
         colour = value[box] if isinstance(value, np.ndarray) else value
         self.image[box] += opacity * share * (colour - self.image[box])
 
-    def add(self, polygon: np.ndarray) -> None:
+    def add(self, polygon: np.ndarray, weight: float = 1.0) -> None:
         """Add a polygon to a mask, leaving no seam against those that it touches."""
         box, share = coverage(self._to_pixels(polygon), self._shape)
-        self.image[box] = np.minimum(self.image[box] + share, 1)
+        self.image[box] = np.minimum(self.image[box] + weight * share, 1)

@@ -4,13 +4,14 @@ Variety matters more than realism here: whatever a scanner may show or hide is p
 random strength, so that a network cannot come to rely on it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from vtbundle.anatomy import CHAINS
 from vtbundle.geometry import along, arc_length
 from vtbundle.simulator.canvas import Canvas, band, blob, ellipse, offset
+from vtbundle.simulator.rims import room
 from vtbundle.simulator.speaker import Curves, bump, place, spline
 from vtbundle.simulator.tissues import Tissues, smooth_noise
 
@@ -18,7 +19,10 @@ _BOTTOM = 260.0
 
 
 class HeadPainter:
-    """Paints one frame. Frames painted from equal generators show the same head."""
+    """Paints one frame. Frames painted from equal generators show the same head.
+
+    `blur` holds the curves at other moments of the frame, if it takes long enough to blur them.
+    """
 
     def __init__(
         self,
@@ -28,9 +32,19 @@ class HeadPainter:
         shape: tuple[int, int],
         to_pixels: Callable[[np.ndarray], np.ndarray],
         rng: np.random.Generator,
+        blur: Sequence[Curves] = (),
     ) -> None:
         self.speaker, self.curves, self.rng, self.shape = speaker, curves, rng, shape
-        self.tissue = tissue
+        self.tissue, self.moments = tissue, [curves, *blur]
+        # A brightness may spill into the air beside its tissue, but not into one that it touches.
+        self.room = {
+            name: room(curves[name], *(curves[other] for other in others))
+            for name, others in (
+                ("tongue", ("palate", "velum", "pharynx")),
+                ("velum", ("pharynx",)),
+                ("lower_lip", ("upper_lip",)),
+            )
+        }
         self.signal = Canvas(shape, to_pixels, self.tissue.muscle)
         self.solid = Canvas(shape, to_pixels, 0.0)
         self.grain = smooth_noise(rng, shape, rng.uniform(2.5, 5))
@@ -56,9 +70,16 @@ class HeadPainter:
         self._larynx()
         self._mouth()
         self._partial_volumes()
-        spread = self.rng.uniform(0.01, (0.12, 0.14))
-        texture = np.exp(spread[0] * self.grain + spread[1] * self.blotches)
-        return self.signal.image * self.solid.image * texture.astype(np.float32)
+        self._seams()
+        signal, spread = self.signal.image, self.rng.uniform(0.01, (0.14, 0.14))
+        # At some echo times fat and water cancel, which draws a dark line where tissues meet.
+        ink = max(self.rng.uniform(-5, 2.5), 0)
+        edges = np.hypot(*np.gradient(signal)) / (signal + 0.2) if ink else 0
+        texture = np.exp(spread[0] * self.grain + spread[1] * self.blotches - ink * edges)
+        return signal * self.solid.image * texture.astype(np.float32)
+
+    def _spill(self, name: str, most: float) -> np.ndarray:
+        return np.minimum(self.room[name] / 2, most)
 
     def _below(self, point: np.ndarray) -> np.ndarray:
         return np.array([point[0] + self.lean * (_BOTTOM - point[1]), _BOTTOM])
@@ -89,10 +110,12 @@ class HeadPainter:
         self.solid.add(
             np.vstack([scalp, rear[::-1], arytenoid[::-1], curves["pharynx"][::-1], cavity[7:]])
         )
-        self.solid.add(np.vstack([curves[name] for name in CHAINS["upper"]]))
         self.throat = np.vstack([self._below(foot - (uniform(0, 40), 0)), curves["trachea"]])
-        lower = [curves[name] for name in CHAINS["lower"][1:]]
-        self.solid.add(np.vstack([self.throat, *lower, self.windpipe]))
+        for moment in self.moments:
+            upper = [moment[name] for name in CHAINS["upper"]]
+            lower = [self.throat, *(moment[name] for name in CHAINS["lower"][1:]), self.windpipe]
+            for chain in (upper, lower):
+                self.solid.add(np.vstack(chain), 1 / len(self.moments))
 
         for depth in uniform(12, 50, 4):
             streak = band(scalp[58:], -depth, -depth - uniform(1, 6))
@@ -139,9 +162,9 @@ class HeadPainter:
         wall = self.curves["pharynx"]
         thickness = uniform(1.5, 6) + uniform(0, 8) * bump(len(wall), 0.12, 0.1)[:, 0]
         signal.paint(band(wall, thickness, thickness + uniform(1, 3)), tissue.fat, uniform() ** 2)
-        signal.paint(
-            band(wall, -2, thickness), self._near(0.85 * tissue.mucosa, 0.38), uniform(0.3, 1)
-        )
+        signal.paint(band(wall, thickness, thickness + uniform(1, 2)), tissue.bone, uniform() ** 3)
+        lining = self._near(0.95 * tissue.mucosa, 0.3)
+        signal.paint(band(wall, -2, thickness), lining, uniform(0.3, 1))
 
     def _nose_and_palate(self) -> None:
         rng, tissue, signal, curves = self.rng, self.tissue, self.signal, self.curves
@@ -150,7 +173,8 @@ class HeadPainter:
         floor = spine_front + (uniform(-6, -2), uniform(-8, -3))
         nose = np.vstack([offset(curves["nose"], 3)[:-3], floor, cavity])
         # The slice holds the septum, the air beside it, or some of each.
-        septum = np.clip(uniform(0.2, 1.15) + uniform(0.05, 0.4) * self.blotches, 0.03, 1.3)
+        mottle = uniform(0.05, 0.4) * self.blotches + uniform(0, 0.55) ** 2 * self.grain
+        septum = np.clip(uniform(0.2, 1.15) + mottle, 0.03, 1.4)
         signal.paint(nose, tissue.mucosa * septum)
         for _ in range(3):
             at = floor + uniform((-8, -34), (45, -5))
@@ -170,17 +194,22 @@ class HeadPainter:
         self.solid.paint(nostril, 0.0, uniform() ** 2)
 
         velum = curves["velum"]
-        signal.paint(
-            np.vstack([offset(velum, -1.5)]), self._near((tissue.mucosa + tissue.muscle) / 2)
-        )
+        glands = self._near(0.6 * tissue.mucosa + 0.5 * tissue.muscle, 0.25)
+        signal.paint(offset(velum, -self._spill("velum", 1.5)), glands)
         core = (velum[:20] + velum[:-21:-1]) / 2
         signal.paint(band(core, -uniform(1, 4), 0.5), tissue.fat, uniform(0, 0.7))
         signal.paint(band(core[5:], 0.5, 2.5), tissue.muscle * 0.7, uniform(0, 0.7))
-        lining = offset(palate, np.linspace(uniform(1, 5), uniform(0.8, 3), len(palate)))[5:]
+        # The aponeurosis carries the bone's dark line on into the velum, on either of its faces.
+        for face in (velum[: int(uniform(3, 12))], velum[-int(uniform(3, 9)) :]):
+            sheet = band(face, -0.3, uniform(0.8, 2.5))
+            signal.paint(sheet, tissue.bone, max(uniform(-0.6, 0.9), 0))
+        lining = offset(palate, np.linspace(uniform(1, 5), uniform(0.1, 2.6), len(palate)))[5:]
         top = np.array(
-            [spine_back + (uniform(0, 5), -1.5), lining[10] + (0, -uniform(3, 6)), floor]
+            [spine_back + (uniform(-1, 5), -1.5), lining[10] + (0, -uniform(3, 6)), floor]
         )
-        signal.paint(band(palate[3:], -2, 5), self._near(tissue.mucosa), uniform(0.5, 1))
+        # The gum and the palate's lining are thin, and often far dimmer than the tongue.
+        gum = self._near(tissue.mucosa) * min(uniform(0.2, 1.4), 1)
+        signal.paint(band(palate[3:], -2, 5), gum, uniform(0.7, 1))
         root = offset(curves["upper_lip"], 0.3)[-1]
         bone = np.vstack([root, palate[3] + (0, 1), lining, top, spine_front + (-3, 4)])
         signal.paint(bone, tissue.bone, uniform(0.6, 1))
@@ -191,7 +220,7 @@ class HeadPainter:
             [offset(curves["upper_lip"], -1)[:-1], root, spine_front + (-3, 4), floor + (-2, 2)]
         )
         self.lips = self._near(0.5 * tissue.fat + 0.55 * tissue.muscle, 0.15)
-        signal.paint(lip, self.lips)
+        signal.paint(lip, self.lips * min(uniform(0.5, 2), 1))
         signal.paint(ellipse(lip[:-2].mean(0), 2.5, 6, 10), tissue.muscle, uniform(0, 0.9))
 
     def _larynx(self) -> None:
@@ -213,25 +242,34 @@ class HeadPainter:
         hyoid, origin = curves["hyoid"].mean(0), incisor[19]
         top = tongue[place("tongue", "TT") :]
         muscle = self._near(tissue.muscle * 1.05, 0.1)
-        signal.paint(np.vstack([offset(tongue, 1)[:-2], hyoid + (2, -7), incisor[16:]]), muscle)
+        spill = self._spill("tongue", 1.5)
+        signal.paint(np.vstack([offset(tongue, spill)[:-2], hyoid + (2, -7), incisor[16:]]), muscle)
+        spill = spill[-len(top) :]
         marbling = 0.5 * muscle + 0.5 * tissue.fat
         inner = origin + uniform(0.55, 0.8) * (top - origin)
-        crescent = np.vstack([offset(top, -uniform(0, 4)), inner[::-1]])
+        crescent = np.vstack([offset(top, spill - max(uniform(-2, 5), 0)), inner[::-1]])
         signal.paint(crescent, marbling * (1 + uniform(0.05, 0.35) * self.grain), uniform())
         layer = uniform(3, 7)
         signal.paint(band(top[4:], -layer, -layer - uniform(1, 3)), 0.7 * muscle, uniform() ** 2)
-        strength = uniform(0, 0.6)
+        for first, reach, length in self.rng.uniform((0, 0.35, 8), (35, 0.85, 30), (3, 3)):
+            arc = origin + reach * (top[int(first) : int(first + length)] - origin)
+            width = uniform(0.7, 2) * bump(len(arc), 0.5, 0.3)[:, 0]
+            signal.paint(band(arc, -width, width), uniform(0.2, 1.5) * muscle, uniform() ** 2)
+        strength = uniform(0, 0.75) ** 2
         for at in self.rng.integers(6, len(top) - 6, self.rng.integers(4, 12)):
             fibre = np.vstack([origin, origin + 0.88 * (top[at : at + 2] - origin)])
             signal.paint(fibre, tissue.fat if at % 2 else 0.6 * muscle, strength)
         signal.paint(ellipse(origin + (7, -3), 9, 4, -25), 0.55 * muscle, uniform())
-        signal.paint(band(top, 1, -uniform(1, 2.5)), self._near(tissue.mucosa), uniform(0, 0.8))
+        skin = self._near(1.1 * tissue.mucosa)
+        signal.paint(band(top, spill, -uniform(1, 2.5)), skin, uniform(0, 0.8))
         floor = np.linspace(incisor[17], hyoid, 6)
         signal.paint(band(floor, 3, uniform(4, 7)), tissue.fat, uniform(0, 0.8))
         signal.paint(band(floor, -4, -uniform(5, 7)), 0.5 * muscle, uniform(0, 0.8))
         depth = np.interp(np.linspace(0, 1, len(jaw)), [0, 0.4, 1], uniform((2, 3, 4), (9, 12, 9)))
         signal.paint(band(jaw, 2, -depth), self._near(tissue.fat, 0.15), uniform(0.4, 1))
-        signal.paint(np.vstack([offset(lip, 1), incisor[:10], jaw[-6:]]), self.lips)
+        signal.paint(
+            np.vstack([offset(lip, self._spill("lower_lip", 1)), incisor[:10], jaw[-6:]]), self.lips
+        )
         signal.paint(ellipse(lip.mean(0) + (1, 3), 2.5, 7, -25), tissue.muscle, uniform(0, 0.9))
 
         # The U of the incisor holds dark cortex around marrow, and a little gum.
@@ -241,8 +279,15 @@ class HeadPainter:
         bone = incisor[int(uniform(4, 8)) : int(uniform(22, 27))]
         marrow = bone.mean(0) + uniform((0.4, 0.6), (0.75, 0.9)) * (bone - bone.mean(0))
         self.solid.paint(marrow, 1.0, min(uniform(0.1, 1.6), 1))
-        # Saliva and trapped air leave a dark line where the tongue touches.
-        self.solid.paint(band(top, 0, uniform(0.3, 1.2)), 0.0, max(uniform(-0.3, 1), 0))
+
+    def _seams(self) -> None:
+        """Mark contacts: trapped air and dry skin leave a dim line, and saliva a bright one."""
+        uniform = self.rng.uniform
+        for name, widest_mm in (("tongue", 2.2), ("velum", 0.7), ("lower_lip", 4.5)):
+            half = uniform(0.15, 0.5) * widest_mm * np.exp(-((self.room[name] / widest_mm) ** 2))
+            seam = band(self.curves[name], -half, half)
+            self.signal.paint(seam, self.tissue.fluid, max(uniform(-3, 1), 0))
+            self.solid.paint(seam, 0.0, max(uniform(-0.15, 0.9), 0))
 
     def _partial_volumes(self) -> None:
         """Add what a thick slice catches of the tissue beside the airway."""
@@ -254,7 +299,7 @@ class HeadPainter:
         )
         solid.paint(vestibule, 1.0, uniform(0, 0.75) ** 2)
         tongue, wall = curves["tongue"], curves["pharynx"]
-        solid.paint(band(tongue[14:], -1, uniform(1, 4)), 1.0, uniform(0, 0.55) ** 2)
+        solid.paint(band(tongue[14:], -1, uniform(1, 4)), 1.0, uniform(0, 0.6) ** 2)
         solid.paint(np.vstack([tongue[:14], curves["incisor"][-4]]), 1.0, uniform(0, 0.9) ** 2)
         solid.paint(np.vstack([tongue[-9:], curves["epiglottis"][:9]]), 1.0, uniform(0, 0.9) ** 2)
         pharynx = np.vstack([wall, tongue[:-36:-1], curves["velum"][-1]])
@@ -266,8 +311,8 @@ class HeadPainter:
         # A slice that is slightly off the midline loses much of the uvula and the epiglottis.
         for tip in (curves["velum"][22], curves["epiglottis"][8]):
             solid.paint(ellipse(tip, 6, 8), 0.0, uniform(0, 0.85) ** 3)
-        # Lips lose signal where they face each other, so closed ones still show a dim seam.
-        depth, loss = uniform(0.5, 2.2), min(uniform(0, 1.1), 0.8)
+        # The slice cuts the lips' rounded edges thinly, so that they may fade towards each other.
+        depth, loss = uniform(0.5, 2), max(uniform(-0.5, 0.7), 0)
         for lip, side in ((curves["upper_lip"][11:], 1), (curves["lower_lip"][9:], -1)):
             solid.paint(band(lip, 0, side * depth * bump(len(lip), 0.5, 0.35)[:, 0]), 0.0, loss)
         corner = np.vstack([curves["upper_lip"][-7:], curves["lower_lip"][:-8:-1]])

@@ -1,8 +1,10 @@
 """Turn a painted head into what a scanner records: coil fall-off, resolution, noise, windowing."""
 
+import io
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 from scipy import fft
 
 from vtbundle.geometry import apply_affine, similarity
@@ -59,7 +61,7 @@ def draw_framing(
     middle = (
         np.array([42, 5]) + rng.uniform((-0.3, -0.9), (0.9, 0.35)) * slack + rng.normal(0, 4, 2)
     )
-    stretch = np.diag([*np.exp(rng.normal(-0.02, 0.05) + rng.normal(0, 0.03, 2)), 1])
+    stretch = np.diag([*np.exp(rng.normal(-0.02, 0.05) + rng.normal(0, 0.045, 2)), 1])
     head_to_fine = (
         similarity(fine_size / field, rng.normal(0, 9), (fine_size / 2, fine_size / 2))
         @ stretch
@@ -69,13 +71,15 @@ def draw_framing(
 
 
 def _coil(framing: Framing, rng: np.random.Generator) -> np.ndarray:
-    """Return the sensitivity of a head coil, or of a speech coil in front of the mouth."""
+    """Return the sensitivity of a coil in front of the mouth, around the head or at the neck."""
     shape = (framing.fine_size,) * 2
     field = framing.size * framing.spacing_mm
     y, x = np.ogrid[: shape[0], : shape[1]]
-    at = framing.to_fine(rng.uniform((-30, -15), (15, 45), (1, 2)))[0]
+    facial = rng.uniform() < 0.7
+    corners = ((-30, -15), (15, 45)) if facial else ((60, -90), (130, 50))
+    at = framing.to_fine(rng.uniform(*corners, (1, 2)))[0]
     distance = np.hypot(x - at[0], (y - at[1]) * rng.uniform(0.7, 1.3)) * field / shape[0]
-    reach = rng.uniform(38, 90) if rng.uniform() < 0.55 else rng.uniform(90, 400)
+    reach = rng.uniform(38, 90) if facial and rng.uniform() < 0.65 else rng.uniform(80, 300)
     gain = (1 + (distance / reach) ** 2) ** -rng.uniform(0.8, 1.4) + rng.uniform(0, 0.12)
     return gain * np.exp(rng.uniform(0.03, 0.25) * smooth_noise(rng, shape, shape[0] / 3))
 
@@ -102,7 +106,9 @@ def acquire(
     frequency = fft.fftfreq(size, 1 / size).round().astype(int)
     spectrum = fft.fft2(image)[np.ix_(frequency, frequency)] * (size / fine_size) ** 2
     radius = np.hypot(frequency[:, None], frequency) / (size / 2)
-    window = np.exp(-rng.uniform(0, 1.6) * radius**2)
+    # Fast scans leave out lines in one direction.
+    short = np.expand_dims(frequency / (size / 2), rng.integers(2)) * max(rng.uniform(-2, 1.2), 0)
+    window = np.exp(-max(rng.uniform(-0.4, 1.8), 0) * radius**2 - short**2)
     # Off resonance, a spiral read-out smears edges. It varies over the head, so it is mixed in.
     phase = max(rng.uniform(-4, 4), 0) * radius**2
     share = np.clip(0.4 + 0.4 * smooth_noise(rng, (size, size), size / 5), 0, 1)
@@ -116,8 +122,14 @@ def acquire(
     image += rng.uniform(0, 0.4) ** 2 * halo + level * rng.uniform(0, 0.15) ** 2 * streaks
     white = noise.normal(size=(size, size)) + 1j * noise.normal(size=(size, size))
     grain = fft.ifft2(white * window ** rng.uniform(0, 2), norm="ortho")
-    image = np.abs(image + level * np.exp(rng.uniform(-5.3, -2.7)) * grain)
-    image = np.minimum(image / (level * rng.uniform(0.85, 1.8)), 1) ** np.exp(
-        rng.normal(-0.05, 0.17)
-    )
-    return np.round(255 * image).astype(np.uint8)
+    image = np.abs(image + level * np.exp(rng.uniform(-5.3, -2.6)) * grain)
+    gamma = np.exp(rng.normal(-0.02, 0.12))
+    frame = np.round(255 * np.minimum(image / (level * rng.uniform(0.9, 1.9)), 1) ** gamma)
+    quality = int(rng.integers(55, 95))
+    return _compressed(frame, quality) if rng.uniform() < 0.15 else frame.astype(np.uint8)
+
+
+def _compressed(frame: np.ndarray, quality: int) -> np.ndarray:
+    """Return the frame with the blocks and ripples that a video's codec leaves."""
+    Image.fromarray(frame.astype(np.uint8)).save(file := io.BytesIO(), "JPEG", quality=quality)
+    return np.asarray(Image.open(file))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from vtbundle.errors import BundleError
+from vtbundle.networks.weights import weight_files
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
@@ -31,8 +32,9 @@ class ConvMuon(torch.optim.AdamW):
     """
 
     def __init__(self, network: nn.Module, lr: float, weight_decay: float = 0.05) -> None:
-        parameters = list(network.parameters())
-        inner = [p for p in parameters if p.ndim == 4][1:-1]
+        parameters, inner = list(network.parameters()), []
+        for stage in weight_files(network).values():
+            inner += [p for p in stage.parameters() if p.ndim == 4][1:-1]
         rest = [p for p in parameters if not any(p is q for q in inner)]
         groups: list[dict] = [{"params": inner, "weight_decay": weight_decay}, {"params": rest}]
         super().__init__(groups, lr=float(lr), betas=(0.9, 0.98), weight_decay=0.0)

@@ -1,6 +1,7 @@
 """Train in bfloat16 on a CPU that has it. MONAI's own `amp` is for CUDA alone."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from monai.inferers import Inferer
@@ -18,6 +19,6 @@ class AutocastInferer(Inferer):
     def __init__(self, bfloat16: bool) -> None:
         self.bfloat16 = bfloat16
 
-    def __call__(self, inputs: torch.Tensor, network: Callable) -> torch.Tensor:  # type: ignore[override]
+    def __call__(self, inputs: torch.Tensor, network: Callable, *more: torch.Tensor) -> Any:  # type: ignore[override]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
-            return network(inputs)
+            return network(inputs, *more)

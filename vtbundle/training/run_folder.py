@@ -17,7 +17,7 @@ MARKER = "run.json"
 # What inference must take over from training for the weights to mean the same.
 MODEL_KEYS = (
     "view_size", "heatmap_sigma", "landmarks", "locate", "locator", "scaling", "network_def",
-    "decoding",
+    "decoding", "refiner_def",
 )  # fmt: skip
 # What may differ when a run is resumed.
 _FREE_KEYS = {

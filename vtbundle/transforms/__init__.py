@@ -1,20 +1,23 @@
 """Transforms that the bundles' configs name."""
 
 from vtbundle.transforms.contours import (
-    BridgeLipsd,
+    CloseContactsd,
+    DropHiddend,
     DropOutsided,
     FlagDoubtfuld,
     PointsToTracingd,
-    SettleContactsd,
     SteadyPointsd,
+    TouchNearbyd,
     UntangleContoursd,
 )
+from vtbundle.transforms.detail import SampleStagesd
 from vtbundle.transforms.edges import EdgeClassesd, TraceEdgesd
 from vtbundle.transforms.fixed import FixedAugmentd
 from vtbundle.transforms.framing import (
     RandAbsentd,
     RandBorderd,
     RandMarksd,
+    RandOutOfViewd,
     RandRotateViewd,
     RandShiftViewd,
     RandZoomViewd,
@@ -27,7 +30,8 @@ from vtbundle.transforms.loading import LoadSeriesd, MarkBlankFramesd
 from vtbundle.transforms.view import SampleViewd, ScaleViewsd
 
 __all__ = [
-    "BridgeLipsd",
+    "CloseContactsd",
+    "DropHiddend",
     "DropOutsided",
     "EdgeClassesd",
     "FixedAugmentd",
@@ -45,14 +49,16 @@ __all__ = [
     "RandContrastd",
     "RandMarksd",
     "RandNoised",
+    "RandOutOfViewd",
     "RandRotateViewd",
     "RandShadingd",
     "RandShiftViewd",
     "RandZoomViewd",
+    "SampleStagesd",
     "SampleViewd",
     "ScaleViewsd",
-    "SettleContactsd",
     "SteadyPointsd",
+    "TouchNearbyd",
     "TraceEdgesd",
     "UntangleContoursd",
     "WholeFrameViewd",

@@ -1,22 +1,21 @@
 """Postprocessing of a whole series' `points`, (frames, points, 2) in frame pixels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from monai.transforms import Transform
+from scipy.ndimage import uniform_filter1d
 
 from vtbundle.anatomy import FULL_LAYOUT, PARTS
-from vtbundle.contours.contacts import settle
+from vtbundle.contours.contacts import close, narrow_contacts
 from vtbundle.contours.pose import pixel_mm
-from vtbundle.contours.seam import bridge_lips
 from vtbundle.contours.steadying import steady
 from vtbundle.contours.tangles import untangle
-from vtbundle.cores import by_frames, on_cores
+from vtbundle.cores import on_cores
 from vtbundle.geometry import cross
 from vtbundle.tracing import Tracing
-from vtbundle.transforms.view import air_level
 
 
 class SteadyPointsd(Transform):
@@ -39,34 +38,60 @@ class SteadyPointsd(Transform):
         return {**data, "points": steady(data["points"], time_s, scale, self.skull, self.moving)}
 
 
-class BridgeLipsd(Transform):
-    """Bring the lips together where the image between them has `share` of their brightness."""
+def _signed_scale(poses: np.ndarray) -> np.ndarray:
+    """Return each frame's mm to a pixel, with x negative for a mirrored head."""
+    scale = pixel_mm(poses)
+    scale[:, 0] *= np.sign(cross(poses[:, 0], poses[:, 1]))
+    return scale
 
-    def __init__(self, share: float) -> None:
-        self.share = share
+
+class TouchNearbyd(Transform):
+    """For a bundle without a second stage: take a gap under `within_mm` for a contact."""
+
+    def __init__(self, within_mm: float) -> None:
+        self.within_mm = within_mm
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        frames, scale = data["series"].frames, pixel_mm(data["poses"])
-        air = by_frames(air_level, frames)
-        return {**data, "points": bridge_lips(frames, air, data["points"], scale, self.share)}
+        scale = _signed_scale(data["poses"])
+        closed, touches = narrow_contacts(data["points"], scale, self.within_mm)
+        return {**data, "closed": closed, "touches": touches}
 
 
-class SettleContactsd(Transform):
-    """Close a narrow gap at the lips, tongue or velum, and keep contours out of each other.
+class CloseContactsd(Transform):
+    """Make contours touch where the item is `closed`, and keep them apart and uncrossed elsewhere.
 
     Args:
-        closed_mm: A gap up to this is a contact.
-        open_mm: A gap from this on stays as it is. One in between is narrowed.
+        min_chance: A constriction is closed from this chance on. Give one for all, or one for each
+            of the lips, the tongue's tip and body, and the port.
     """
 
-    def __init__(self, closed_mm: float, open_mm: float) -> None:
-        self.closed_mm, self.open_mm = closed_mm, open_mm
+    def __init__(self, min_chance: float | Sequence[float] = 0.5) -> None:
+        self.min_chance = np.array(min_chance)
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        poses = data["poses"]
-        scale = pixel_mm(poses)
-        scale[:, 0] *= np.sign(cross(poses[:, 0], poses[:, 1]))
-        return {**data, "points": settle(data["points"], scale, self.closed_mm, self.open_mm)}
+        scale, closed = _signed_scale(data["poses"]), data["closed"] >= self.min_chance
+        return {**data, "points": close(data["points"], scale, closed, data["touches"])}
+
+
+class DropHiddend(Transform):
+    """Mark the points that are `hidden` as missing: those that are cut off, or have faded out.
+
+    What a scan shows does not flicker, so a clip's frames within `window_s` share the decision. A
+    frame that shows nothing at all is left out of that.
+    """
+
+    def __init__(self, window_s: float = 0.0) -> None:
+        self.window_s = window_s
+
+    def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        chance, time_s = data["hidden"].copy(), data["series"].time_s
+        shown = np.flatnonzero((chance < 0.5).any(1))
+        if time_s is not None and np.ptp(time_s):
+            width = self.window_s * (len(time_s) - 1) / np.ptp(time_s)
+            chance[shown] = uniform_filter1d(chance[shown], 2 * int(width / 2) + 1, 0)
+        points, confidence = data["points"].copy(), data["confidence"].copy()
+        points[chance >= 0.5], confidence[chance >= 0.5] = np.nan, np.nan
+        return {**data, "points": points, "confidence": confidence}
 
 
 class DropOutsided(Transform):
@@ -108,13 +133,16 @@ class UntangleContoursd(Transform):
 
 
 class FlagDoubtfuld(Transform):
-    """Put each contour, and ANS, PNS, UT and LT, in doubt where it is below `min_confidence`."""
+    """Put each contour, and ANS, PNS, UT and LT, in doubt where it is below `min_confidence`.
 
-    def __init__(self, min_confidence: float) -> None:
-        self.min_confidence = min_confidence
+    A part that is named in `apart` has the limit given there.
+    """
+
+    def __init__(self, min_confidence: float, apart: Mapping[str, float] | None = None) -> None:
+        self.limits = dict.fromkeys(PARTS, min_confidence) | dict(apart or {})
 
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         tracing = data["tracing"]
         rated = tracing.contour_confidence | tracing.confidence
-        doubts = {part: rated[part] < self.min_confidence for part in PARTS if part in rated}
+        doubts = {part: rated[part] < least for part, least in self.limits.items() if part in rated}
         return {**data, "tracing": tracing.with_doubts(doubts)}

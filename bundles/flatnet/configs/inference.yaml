@@ -16,7 +16,7 @@ device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
 # The model, as in train.yaml.
 locate: true                    # false shows the network the whole frame, as in the paper
-locator: null                   # the bundle that finds the head; null is vocal_tract
+locator: null                   # the bundle that finds the head; null is common/locator
 landmarks: null                 # such as [VT, TT]; null is all 21
 view_size: 48
 scaling: {_target_: vtbundle.transforms.ScaleViewsd, by: max, channels: "@network_def::in_channels"}

@@ -29,7 +29,7 @@ workers: $8 if @amp else 0      # on a CPU, every core is needed for the network
 
 # The model. A run copies these into its own inference.yaml.
 locate: true                    # false shows the network the whole frame, as in the paper
-locator: null                   # the bundle that finds the head; null is vocal_tract
+locator: null                   # the bundle that finds the head; null is common/locator
 landmarks: null                 # such as [VT, TT]; null is all 21
 view_size: 48
 scaling: {_target_: vtbundle.transforms.ScaleViewsd, by: max, channels: "@network_def::in_channels"}

@@ -16,7 +16,7 @@ device: $torch.device('cuda' if torch.cuda.is_available() else 'cpu')
 
 # The model, as in train.yaml.
 locate: true                    # false shows the network the whole frame, as in the paper
-locator: null                   # the bundle that finds the head; null is vocal_tract
+locator: null                   # the bundle that finds the head; null is common/locator
 view_size: 84
 scaling: {_target_: vtbundle.transforms.ScaleViewsd, by: mean, to: 40}
 network_def: {_target_: vtbundle.networks.EdgeNet, out_channels: 14, lrn: true}

@@ -27,7 +27,7 @@ workers: $8 if torch.device(@device).type == 'cuda' else 0
 
 # The model. A run copies these into its own inference.yaml.
 locate: true                    # false shows the network the whole frame, as in the paper
-locator: null                   # the bundle that finds the head; null is vocal_tract
+locator: null                   # the bundle that finds the head; null is common/locator
 view_size: 84
 scaling: {_target_: vtbundle.transforms.ScaleViewsd, by: mean, to: 40}
 network_def: {_target_: vtbundle.networks.EdgeNet, out_channels: 14, lrn: true}

@@ -25,6 +25,10 @@ network_def:
 decoding:
   _target_: vtbundle.transforms.HeatmapArgmaxd
   sigma: "@heatmap_sigma"
+refiner_def:
+  _target_: vtbundle.networks.StripNet
+  channels: 96
+  dilations: [1, 1, 2, 1, 3, 1]
 
 imports:
   - $import torch
@@ -44,22 +48,32 @@ inferer:
   min_confidence: 0.45
   sure_confidence: 0.7
   max_drift_mm: 7
+  max_step_s: 0.05
+  looks: 8
+refining:
+  _target_: vtbundle.inferers.RefiningInferer
+  device: "@device"
+  batch_size: "@batch_size"
 postprocessing:
   _target_: Compose
   transforms:
     - {_target_: vtbundle.transforms.SteadyPointsd, skull: [0.25, 1.5], moving: [0.02, 0.7]}
-    - {_target_: vtbundle.transforms.BridgeLipsd, share: 0.61}
-    - {_target_: vtbundle.transforms.SettleContactsd, closed_mm: 1.0, open_mm: 1.8}
-    - _target_: vtbundle.transforms.DropOutsided
+    - {_target_: vtbundle.transforms.CloseContactsd, min_chance: [0.2, 0.2, 0.2, 0.35]}
+    - {_target_: vtbundle.transforms.DropHiddend, window_s: 0.5}
+    - {_target_: vtbundle.transforms.DropOutsided, margin: 0.005}
     - _target_: vtbundle.transforms.PointsToTracingd
     - _target_: vtbundle.transforms.UntangleContoursd
-    - {_target_: vtbundle.transforms.FlagDoubtfuld, min_confidence: 0.75}
+    - _target_: vtbundle.transforms.FlagDoubtfuld
+      min_confidence: 0.75
+      apart: {nasal_cavity: 0.6}  # it has no clear border in any scan
 
 pipeline:
   _target_: vtbundle.pipeline.Pipeline
   preprocessing: "@preprocessing"
   network: "@network_def"
   inferer: "@inferer"
+  refiner: "@refiner_def"
+  refining: "@refining"
   postprocessing: "@postprocessing"
   weights: $str(@bundle_root) + '/models/model.pt'
   device: "@device"

@@ -7,7 +7,8 @@ validation_speakers: null       # null holds back every fifth speaker; [] holds 
 left_out_speakers: []           # used for neither training nor validation
 traced_share: 0.35              # of each batch, when there are traced scans
 witness: $vtbundle.Tracer() if @dataset_dir else None  # checks where the labels lie
-initial_weights: null
+initial_weights: null           # a model.pt; the refiner.pt beside it is taken too
+first_learns: true              # false trains the second stage alone
 
 epochs: 60
 steps_per_epoch: 128
@@ -24,7 +25,8 @@ amp: $torch.device(@device).type == 'cuda'
 bfloat16: $has_bfloat16(@device)  # on a CPU
 workers: $8 if @amp else 0      # on a CPU, every core is needed for the network
 
-# The model. A run copies these four into its own inference.yaml.
+# The model: network_def finds the points, and refiner_def moves them onto the edges and tells
+# what touches. A run copies these five keys into its own inference.yaml.
 view_size: 96
 heatmap_sigma: 0.7
 network_def:
@@ -35,6 +37,10 @@ network_def:
 decoding:
   _target_: vtbundle.transforms.HeatmapArgmaxd
   sigma: "@heatmap_sigma"
+refiner_def:
+  _target_: vtbundle.networks.StripNet
+  channels: 96
+  dilations: [1, 1, 2, 1, 3, 1]
 
 imports:
   - $import operator
@@ -44,9 +50,20 @@ imports:
   - $import vtbundle.cli.monai_bundle as monai_bundle
   - $from vtbundle.networks import place_network
 
-network: $place_network(@network_def, @device)
+stages:
+  _target_: vtbundle.networks.TwoStages
+  first: "@network_def"
+  second: "@refiner_def"
+  decoding: "@decoding"
+  first_learns: "@first_learns"
+network: $place_network(@stages, @device)
+second_inputs: [detail, to_detail, to_head, unwarp]
 loss:
   _target_: vtbundle.losses.PointLoss
+  steady: 1.0
+both_losses:
+  _target_: vtbundle.training.TwoStageLoss
+  first: $@loss if @first_learns else None
 optimizer:
   _target_: vtbundle.training.ConvMuon
   network: "@network"
@@ -71,10 +88,13 @@ train:
   preprocessing:
     _target_: Compose
     transforms:
-      - {_target_: vtbundle.transforms.RandBorderd, prob: 0.15}
+      - {_target_: CopyItemsd, keys: pose, names: head_pose}
+      - {_target_: vtbundle.transforms.RandOutOfViewd, prob: 0.22}
+      - {_target_: vtbundle.transforms.RandOutOfViewd, prob: 0.1}  # a tight crop cuts two sides
+      - {_target_: vtbundle.transforms.RandBorderd, prob: 0.08}
       - {_target_: vtbundle.transforms.RandMarksd, prob: 0.08}
       - _target_: OneOf
-        weights: [0.79, 0.16, 0.05]
+        weights: [0.78, 0.15, 0.07]
         transforms:
           - _target_: Compose  # a located head, as when tracing
             transforms:
@@ -91,7 +111,7 @@ train:
               - {_target_: vtbundle.transforms.RandAbsentd}
               - {_target_: vtbundle.transforms.RandRotateViewd, degrees: 25}
               - {_target_: vtbundle.transforms.RandZoomViewd, min_zoom: 0.65, max_zoom: 1.2}
-      - {_target_: vtbundle.transforms.SampleViewd, size: "@view_size", warp: 0.02}
+      - {_target_: vtbundle.transforms.SampleStagesd, size: "@view_size", warp: 0.02, jitter: 0.04}
   batch_transforms:
     _target_: Compose
     transforms:
@@ -111,6 +131,7 @@ train:
     traced_share: "@traced_share"
     length: $@steps_per_epoch * @batch_size
     transform: "@train::preprocessing"
+    pairs: true
   dataloader:
     _target_: DataLoader
     dataset: "@train::dataset"
@@ -137,10 +158,13 @@ train:
     device: "@device"
     max_epochs: "@epochs"
     train_data_loader: "@train::dataloader"
-    prepare_batch: {_target_: vtbundle.training.TransformBatch, transform: "@train::batch_transforms"}
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: "@train::batch_transforms"
+      more_inputs: "@second_inputs"
     network: "@network"
     optimizer: "@optimizer"
-    loss_function: "@loss"
+    loss_function: "@both_losses"
     inferer: "@train::inferer"
     train_handlers: "@train::handlers"
     amp: "@amp"
@@ -148,7 +172,11 @@ train:
     optim_set_to_none: true
 
 validate:
-  preprocessing: {_target_: vtbundle.transforms.SampleViewd, size: "@view_size"}
+  preprocessing:
+    _target_: Compose
+    transforms:
+      - {_target_: CopyItemsd, keys: pose, names: head_pose}
+      - {_target_: vtbundle.transforms.SampleStagesd, size: "@view_size"}
   dataset:
     _target_: vtbundle.datasets.ValidationSet
     simulated:
@@ -177,7 +205,10 @@ validate:
     _target_: SupervisedEvaluator
     device: "@device"
     val_data_loader: "@validate::dataloader"
-    prepare_batch: {_target_: vtbundle.training.TransformBatch, transform: "@heatmaps"}
+    prepare_batch:
+      _target_: vtbundle.training.TransformBatch
+      transform: "@heatmaps"
+      more_inputs: "@second_inputs"
     network: "@network"
     key_val_metric: "@validate::key_metric"
     metric_cmp_fn: $operator.lt
