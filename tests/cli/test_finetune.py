@@ -30,7 +30,7 @@ def lab(tmp_path, clip):
 
 
 def test_a_labs_convention_is_learnt_and_reported(tmp_path, lab, clip, tracer, capfd):
-    assert finetune(tmp_path, "steps_per_epoch=45") == 0
+    assert finetune(tmp_path, "steps_per_epoch=60", "batch_size=12", "learning_rate=0.0015") == 0
     before, after = (
         np.abs(own(clip[0]).contours["tongue"] - lab)[9:, :, 1].mean()
         for own in (tracer, vtbundle.Tracer(tmp_path / "mine"))

@@ -60,3 +60,16 @@ def test_only_a_change_of_the_bones_error_within_a_person_is_unsteady():
     assert unsteadiness(miss, known, torch.tensor([4, 4, 8, 9, 9])) == 0
     # PNS has 1 of the 3.5 in weight of each of the two pairs.
     assert unsteadiness(miss, known, torch.tensor([4, 4, 8, 8, 9])) == pytest.approx(1)
+
+
+def test_a_labs_contour_outweighs_the_simulators_but_leaves_the_others_to_it():
+    points, tongue, jaw = head().repeat(2, 1, 1), CONTOUR_INDEX["tongue"], CONTOUR_INDEX["jaw"]
+    labels = points + 0.5
+    labels[1, np.setdiff1d(np.arange(192), tongue)] = torch.nan
+    found = Refined(points.requires_grad_(), *(torch.zeros(2, n) for n in (192, 192, 192, 4)))
+    target = {"points": labels, "head_points": labels, "hidden": 0 * labels[..., 0]}
+    loss = TwoStageLoss(None, gaps=0)
+    loss({"refined": found}, target | {"person": torch.tensor([3, torch.nan])}).backward()
+    pull = points.grad.norm(dim=-1)
+    assert pull[0, tongue[9:-3]].mean() / pull[1, tongue[9:-3]].mean() == pytest.approx(0.05)
+    assert pull[0, jaw].mean() > 10 * pull[0, tongue].mean()

@@ -16,8 +16,9 @@ class TrainingSet(Dataset):
     """An epoch of `length` items, each drawn afresh.
 
     An item is a traced frame with chance `traced_share`, if there are any, and else simulated.
-    Every traced speaker is drawn equally often, however many frames they have. With `pairs`, an item
-    at an even place is followed by another of its speaker. `person` tells simulated ones.
+    Every traced speaker is drawn equally often, however many frames they have. With `pairs`, an
+    item at an even place is followed by another of its speaker. An item's `person` is the number of
+    its simulated speaker, or NaN if it is traced.
     """
 
     def __init__(

@@ -23,7 +23,7 @@ class Summary(NamedTuple):
 def _rate(tracing: Tracing) -> float | None:
     """Return the frames in a second. Those that only repeat the one before do not count."""
     new = tracing.provenance.get("new_frames") or slice(None)
-    times: np.ndarray = [] if tracing.time_s is None else tracing.time_s[new]
+    times = np.empty(0) if tracing.time_s is None else tracing.time_s[new]
     return (len(times) - 1) / np.ptp(times) if len(times) and np.ptp(times) else None
 
 

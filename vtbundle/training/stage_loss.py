@@ -18,6 +18,7 @@ _WEIGHTS = np.ones(POINT_COUNT)
 for _name, _weight in {"nose": 0.5, "nasal_cavity": 0.3, "trachea": 0.5, "velum": 1.5}.items():
     _WEIGHTS[CONTOUR_INDEX[_name]] = _weight
 _OVERLAP_MM, _NARROW_MM = 2.0, 10.0
+_SIMULATED_SAY = 0.05
 
 
 def _to_line(points: Tensor, line: Tensor) -> tuple[Tensor, Tensor]:
@@ -97,9 +98,12 @@ class TwoStageLoss(nn.Module):
         stretch = torch.where(known[:, _STRETCH, None], labels[:, _STRETCH], labels[:, :, None])
         across = _to_line(found.points, stretch)[0]
         miss = torch.linalg.vector_norm(found.points - labels, dim=-1)
-        loss = _mean(across + self.along * miss, seen * labels.new_tensor(_WEIGHTS))
+        # Where a lab draws a part, the simulator's edge would pull against theirs.
+        traced = target["person"].isnan()[:, None]
+        say = torch.where((known & traced).any(0) & ~traced, _SIMULATED_SAY, 1)
+        loss = _mean(across + self.along * miss, say * seen * labels.new_tensor(_WEIGHTS))
         loss += self.steady * unsteadiness(found.points - labels, seen, target["person"])
-        loss += 0.3 * _entropy(found.near, across < NEAR_MM, seen)
+        loss += 0.3 * _entropy(found.near, across < NEAR_MM, say * seen)
         loss += _entropy(found.hidden, hidden.nan_to_num(), hidden.isfinite())
         for place, closed in zip(CONSTRICTIONS.values(), found.closed.T, strict=True):
             at = np.concatenate([edge.at for edge in (place.soft, *place.walls)])
@@ -110,7 +114,7 @@ class TwoStageLoss(nn.Module):
                 touches, each < CONTACT_MM, taught[:, None].expand_as(each)
             )
             error = (_gap(found.points, place)[0] - gap).abs()
-            narrow = taught & (gap >= CONTACT_MM) & (gap < _NARROW_MM)
+            narrow = say[:, at].amin(1) * taught * (gap >= CONTACT_MM) * (gap < _NARROW_MM)
             loss += (self.contacts * contact + self.gaps * _mean(error, narrow)) / len(
                 CONSTRICTIONS
             )
