@@ -75,7 +75,7 @@ class TwoStageLoss(nn.Module):
         self,
         first: nn.Module | None,
         along: float = 0.3,
-        gaps: float = 0.3,
+        gaps: float = 1.2,
         contacts: float = 0.8,
         steady: float = 0.3,
     ) -> None:
