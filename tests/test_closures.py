@@ -111,9 +111,10 @@ def test_a_grey_level_in_a_black_edge_moves_nothing(tracer, clip, change):
 def test_a_fast_clip_is_traced_as_if_each_frame_were_located(tracer, monkeypatch):
     series, _ = vtbundle.simulate(21, frames=14, fps=83, spacing_mm=2.4)
     frames = series.frames.copy()
-    frames[4] = np.random.default_rng(0).integers(0, 256, frames.shape[1:])  # Between two keys.
+    frames[5] = np.random.default_rng(0).integers(0, 256, frames.shape[1:])  # Between two keys.
     fast = tracer.trace(replace(series, frames=frames))
     monkeypatch.setattr(tracer.pipeline.inferer, "max_step_s", 0)
+    monkeypatch.setattr(tracer.pipeline.refining, "max_step_s", 0)
     full = tracer.trace(replace(series, frames=frames))
-    assert np.flatnonzero(~fast.traced).tolist() == np.flatnonzero(~full.traced).tolist() == [4]
+    assert np.flatnonzero(~fast.traced).tolist() == np.flatnonzero(~full.traced).tolist() == [5]
     assert 2.4 * np.nanmean(np.linalg.norm(conform(fast) - conform(full), axis=2)) < 0.35

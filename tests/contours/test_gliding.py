@@ -18,4 +18,4 @@ def test_points_glide_by_time_unless_a_key_is_empty_far_off_or_long_after():
     confidence, poses = np.linspace(1, 0, 11)[:, None], np.tile(similarity(92), (11, 1, 1))
     left = glide(points, confidence, poses, time_s, keys, between, 0.04)
     assert left.tolist() == [3, 5, 7, 9] and np.isnan(points[left]).all()
-    assert points[1, 0].tolist() == [1, 7] and confidence[1] == confidence[2]
+    assert points[1, 0].tolist() == [1, 7] and confidence[1] == pytest.approx(0.95)

@@ -48,12 +48,14 @@ inferer:
   min_confidence: 0.45
   sure_confidence: 0.7
   max_drift_mm: 7
-  max_step_s: 0.05
+  max_step_s: 0.0625
   looks: 8
 refining:
   _target_: vtbundle.inferers.RefiningInferer
   device: "@device"
   batch_size: "@batch_size"
+  max_step_s: 0.04
+  still_mm: 4
 postprocessing:
   _target_: Compose
   transforms:
@@ -65,7 +67,8 @@ postprocessing:
     - _target_: vtbundle.transforms.UntangleContoursd
     - _target_: vtbundle.transforms.FlagDoubtfuld
       min_confidence: 0.75
-      apart: {nasal_cavity: 0.6}  # it has no clear border in any scan
+      # These have no clear border in any scan.
+      apart: {nasal_cavity: 0.55, trachea: 0.55, ANS: 0.4, PNS: 0.4, UT: 0.6, LT: 0.6}
 
 pipeline:
   _target_: vtbundle.pipeline.Pipeline
