@@ -14,6 +14,7 @@ from pydicom.tag import Tag
 from pydicom.valuerep import DSfloat
 
 from vtbundle.dicom_results.source import NOTICE, Source, item
+from vtbundle.io.dicom_pixels import is_negative
 from vtbundle.measures.events import runs
 from vtbundle.report.overlay import warning_of
 from vtbundle.report.sheets import window
@@ -112,8 +113,8 @@ def _windows(source: Source) -> list[Dataset]:
     for frame, header in enumerate(source.series.headers):
         groups[header.rescale].append(frame)
     levels = np.array(window(frames))
-    if source.first.PhotometricInterpretation == "MONOCHROME1":
-        levels = -levels + (np.iinfo(frames.dtype).max if frames.dtype.kind == "u" else 0)
+    if is_negative(source.first):
+        levels = source.series.headers[0].black - levels
     windows = []
     for (slope, intercept), own in groups.items():
         low, high = sorted((levels - intercept) / slope)
@@ -132,7 +133,7 @@ def presentation_state(source: Source) -> Dataset:
     rows, columns = source.series.frame_shape
     aspect = Fraction(source.series.pixel_aspect).limit_denominator(1000)
     dataset = source.header(uid.GrayscaleSoftcopyPresentationStateStorage, "PR", "contours", 1)
-    inverted = source.first.PhotometricInterpretation == "MONOCHROME1"
+    inverted = is_negative(source.first)
     images = source.references(range(len(source.series)))
     dataset.update(
         item(

@@ -6,6 +6,7 @@ No message quotes a header, and pydicom's warnings are silenced, since both can 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from vtbundle.io.archives import Member
 from vtbundle.io.dicom_kinds import Identity, identify, image_type, is_image, patient_of
 from vtbundle.io.dicom_pixels import brightness, is_negative
 from vtbundle.io.dicom_times import FrameHeader, order_by_time
-from vtbundle.io.pixels import from_black
+from vtbundle.io.pixels import from_black, inverted
 from vtbundle.io.volumes import midsagittal
 from vtbundle.quiet import no_warnings
 from vtbundle.series import Series, check_size, plane_of
@@ -162,6 +163,7 @@ def read_dicom(paths: Sequence[File], name: str) -> Series:
         aspect = float(ratio[0] / ratio[-1]) if ratio.min() > 0 else 1.0
         frames, kept = np.stack([images[i] for i in order]), tuple(headers[i] for i in order)
         if is_negative(kept[0].dataset):
-            frames = from_black(frames)
+            black = float(inverted(np.nanmin(frames)))
+            frames, kept = from_black(frames), tuple(replace(own, black=black) for own in kept)
         placed = _to_patient(kept[0], spacing)
         return Series(frames, spacing, time_s, name, aspect, chosen, placed, headers=kept)

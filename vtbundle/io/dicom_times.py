@@ -18,6 +18,7 @@ class FrameHeader:
 
     dataset: Dataset
     index: int
+    black: float = 0.0  # Of a negative image, the rescaled value that was read as 0.
 
     def get(self, keyword: str, group: str | None = None) -> Any:
         """Return a tag's value for this frame, or None if it is absent or empty."""
