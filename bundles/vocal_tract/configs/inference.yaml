@@ -60,7 +60,7 @@ postprocessing:
   _target_: Compose
   transforms:
     - {_target_: vtbundle.transforms.SteadyPointsd, skull: [0.25, 1.5], moving: [0.02, 0.7]}
-    - {_target_: vtbundle.transforms.CloseContactsd, min_chance: [0.15, 0.25, 0.25, 0.4]}
+    - {_target_: vtbundle.transforms.CloseContactsd, min_chance: [0.15, 0.25, 0.3, 0.4]}
     - {_target_: vtbundle.transforms.DropHiddend, window_s: 0.5}
     - {_target_: vtbundle.transforms.DropOutsided, margin: 0.005}
     - _target_: vtbundle.transforms.PointsToTracingd
