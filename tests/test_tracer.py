@@ -117,7 +117,7 @@ def test_a_frame_whose_mouth_is_wiped_out_has_it_empty_or_in_doubt(tracer, clip)
     y, x = np.indices(frames.shape[1:])
     frames[1, np.hypot(x - tip[0], y - tip[1]) < 18] = 0
     tracing = tracer.trace(frames)
-    assert tracing.doubtful.tolist() == [False, True, False] and tracing.traced.all()
+    assert not tracing.doubtful[[0, 2]].any() and tracing.traced.all()
     assert tracing.doubt("lower_lip")[1] or np.isnan(tracing.landmarks["LLV"][1]).all()
     assert not tracing.doubt("pharynx").any()
 

@@ -119,7 +119,8 @@ def test_nancys_rois_keep_their_points_through_each_format(data, tmp_path, endin
         vtbundle.export(vtbundle.read_tracing(path), tmp_path / f"a{ending}")
         (velum,) = [roi for roi in roiread(path) if roi.name.endswith("soft-palate")]
         back = vtbundle.read_tracing(tmp_path / f"a{ending}")
-        np.testing.assert_allclose(back.contours["velum"][0], velum.coordinates(), atol=0.001)
+        drawn = velum.coordinates() - 0.5  # A freehand ROI counts from the pixel's corner.
+        np.testing.assert_allclose(back.contours["velum"][0], drawn, atol=0.001)
 
 
 def test_nancys_folder_is_a_reference_as_it_is(data, tmp_path):
