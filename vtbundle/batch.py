@@ -148,7 +148,7 @@ class Tally:
 
     def _without_paths(self, message: str, scan: Scan) -> str:
         """Return a scan's failure for the index, which does not tell where anything lies."""
-        files = [Path(str(scan.source)), *(Path(getattr(f, "archive", f)) for f in scan.files)]
+        files = [Path(str(scan.source)), *(Path(getattr(f, "archive", f)) for f in scan.files)]  # type: ignore[arg-type]
         folders = {self._output, *(path.parent for path in files)}
         if self._textgrid:
             folders |= {Path(self._textgrid), Path(self._textgrid).parent}

@@ -134,7 +134,7 @@ class LocatingInferer(Inferer):
                 if len(left):
                     trace(left)
             for frame in np.flatnonzero(result.score > 0) if self.looks > len(series) else ():
-                follower.look_again(result, frame, self.looks // len(series))
+                follower.look_again(result, int(frame), self.looks // len(series))
         if np.isnan(result.confidence).all():
             raise no_vocal_tract(series)
         return {**inputs, **result._asdict()}

@@ -34,7 +34,7 @@ def _doubted(tracing: Tracing, parts: Sequence[str]) -> np.ndarray:
         return_index=True,
         return_inverse=True,
     )[1:]
-    texts = [" ".join(part for part in tracing.doubted(f) if part in parts) for f in frames]
+    texts = [" ".join(part for part in tracing.doubted(int(f)) if part in parts) for f in frames]
     return np.where(tracing.traced, np.array(texts, object)[kinds], "")
 
 

@@ -4,7 +4,7 @@ Points are (B, POINT_COUNT, 2) in the standard view, in mm of an average head.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -92,9 +92,10 @@ class _Opposite(nn.Module):
         faces = np.zeros((POINT_COUNT, POINT_COUNT), bool)
         for soft, walls in CONSTRICTIONS.values():
             faces[np.ix_(soft.at, np.concatenate([wall.at for wall in walls]))] = True
-        self._soft, self._walls = np.flatnonzero(faces.any(1)), np.flatnonzero(faces.any(0))
+        self._soft: Any = np.flatnonzero(faces.any(1))
+        self._walls: Any = np.flatnonzero(faces.any(0))
         self._barred = np.where(faces[np.ix_(self._soft, self._walls)], 0, 1e9)
-        self._place = np.maximum(faces.any(1).cumsum() - 1, 0)
+        self._place: Any = np.maximum(faces.any(1).cumsum() - 1, 0)
         self._has_one = faces.any(1)
 
     def forward(self, points: Tensor) -> Tensor:

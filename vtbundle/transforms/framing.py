@@ -87,7 +87,9 @@ class RandAbsentd(RandomizableTransform):
             pose = pose @ away @ ORIENTATIONS[self.R.randint(len(ORIENTATIONS))]
         elif kind < 0.9:
             image = paint_brain(rng)
-            turn = similarity(rng.uniform(0.55, 1.2), 90 * rng.integers(4), rng.normal(0, 0.15, 2))
+            turn = similarity(
+                rng.uniform(0.55, 1.2), 90 * int(rng.integers(4)), rng.normal(0, 0.15, 2)
+            )
             pose = frame_pose(image.shape) @ turn
         else:
             grain, hidden = len(image) / np.exp(rng.uniform(1, 4.5, 2)), 1.0
@@ -115,9 +117,9 @@ class RandOutOfViewd(RandomizableTransform):
         self.randomize(None)
         if not self._do_transform:
             return data
-        degrees, _, *limits = self._SIDES[self.R.choice(4, p=[side[1] for side in self._SIDES])]
+        degrees, _, near, far = self._SIDES[self.R.choice(4, p=[side[1] for side in self._SIDES])]
         to_cut = similarity(VIEW_MM / 2, self.R.normal(-degrees, 9)) @ np.linalg.inv(data["pose"])
-        to_cut[0, 2] -= self.R.uniform(*limits) * VIEW_MM / 2
+        to_cut[0, 2] -= self.R.uniform(near, far) * VIEW_MM / 2
         image = np.nan_to_num(data["image"].astype(np.float32))
         image -= image.min()
         y, x = np.ogrid[: image.shape[0], : image.shape[1]]
