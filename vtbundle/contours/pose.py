@@ -45,6 +45,11 @@ def is_mirrored(pose: np.ndarray) -> bool:
     return bool(np.linalg.det(pose) < 0)
 
 
+def by_pose(frames: np.ndarray, poses: np.ndarray) -> list[np.ndarray]:
+    """Split frame numbers into runs that share a pose, given the pose of every frame."""
+    return np.split(frames, 1 + np.flatnonzero(np.diff(poses[frames], axis=0).any((1, 2))))
+
+
 def frame_pose(shape: tuple[int, int], aspect: float = 1.0) -> np.ndarray:
     """Return the pose whose view just holds a whole frame of (rows, columns)."""
     rows, columns = shape

@@ -12,7 +12,7 @@ from scipy.special import expit
 from vtbundle.anatomy import POINT_COUNT
 from vtbundle.contours.gliding import frames_a_step, glide, like_their_neighbours
 from vtbundle.contours.layout import CONSTRICTIONS
-from vtbundle.contours.pose import FROM_MM
+from vtbundle.contours.pose import FROM_MM, by_pose
 from vtbundle.cpu import core_pool
 from vtbundle.geometry import apply_affine
 from vtbundle.inferers.locating import batch_length, no_vocal_tract
@@ -57,10 +57,8 @@ class RefiningInferer(Inferer):
         `touches` and `hidden` are of each point, and `closed` of each of `CONSTRICTIONS`.
         """
         series, poses = inputs["series"], inputs["poses"]
-        frames, size = (
-            np.flatnonzero(np.isfinite(poses[:, 0, 0])),
-            batch_length(series, self.batch_size),
-        )
+        frames = np.flatnonzero(np.isfinite(poses[:, 0, 0]))
+        size = batch_length(series, self.batch_size)
         points = np.full_like(inputs["points"], np.nan)
         chances = np.full((len(series), 3 * POINT_COUNT + len(CONSTRICTIONS)), np.nan, np.float32)
         near, touches, hidden, closed = np.split(chances, POINT_COUNT * np.arange(1, 4), 1)
@@ -68,9 +66,7 @@ class RefiningInferer(Inferer):
         with core_pool() as pool:
 
             def refine(wanted: np.ndarray) -> None:
-                stills = np.split(
-                    wanted, 1 + np.flatnonzero(np.diff(poses[wanted], axis=0).any((1, 2)))
-                )
+                stills = by_pose(wanted, poses)
                 batches = [
                     part for own in stills for part in np.array_split(own, -(-len(own) // size))
                 ]
@@ -94,18 +90,11 @@ class RefiningInferer(Inferer):
                 progress(len(between) - len(left := np.union1d(left, between[~calm])))
                 if len(left):
                     refine(left)
-        found = {
-            "points": points,
-            "near": near,
-            "touches": touches,
-            "hidden": hidden,
-            "closed": closed,
-        }
-        if not (found["hidden"] < 0.5).any():
+        if not (hidden < 0.5).any():
             raise no_vocal_tract(series)
         # Neither stage's doubt alone tells a wrong contour as well as their mean.
-        found["confidence"] = (inputs["confidence"] + found.pop("near")) / 2
-        return {**inputs, **found}
+        found = {"points": points, "confidence": (inputs["confidence"] + near) / 2}
+        return {**inputs, **found, "touches": touches, "hidden": hidden, "closed": closed}
 
     @torch.inference_mode()
     def _refine(

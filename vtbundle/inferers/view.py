@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from monai.inferers import Inferer
 
-from vtbundle.contours.pose import frame_pose
+from vtbundle.contours.pose import by_pose, frame_pose
 from vtbundle.cpu import core_pool
 from vtbundle.geometry import apply_affine
 from vtbundle.inferers.locating import Network, no_vocal_tract
@@ -77,8 +77,7 @@ class ViewInferer(Inferer):
     def _predict(
         self, network: Network, pixels: np.ndarray, poses: np.ndarray, frames: np.ndarray
     ) -> dict[str, Any]:
-        moves = 1 + np.flatnonzero(np.diff(poses[frames], axis=0).any((1, 2)))
-        stills = np.split(frames, moves)
+        stills = by_pose(frames, poses)
         views = torch.cat([sample_view(pixels[i], poses[i[0]], self.view_size) for i in stills])
         image = self.scaling({"image": views.to(self.device)})["image"]
         decoded = self.decoding({"pred": network(image)})
